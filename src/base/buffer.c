@@ -1,0 +1,71 @@
+#include "base/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+void buffer_grow(struct buffer *buffer, size_t extra)
+{
+    if (extra >= SIZE_MAX / 2)
+        memory_require(NULL);
+    buffer->capacity = size_max(size_max(buffer->size + extra + 1, buffer->capacity * 2), 64);
+    buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
+}
+
+void buffer_free(struct buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (struct buffer){0};
+}
+
+void buffer_recycle(struct buffer *buffer, size_t keep)
+{
+    if (buffer->capacity > keep)
+        buffer_free(buffer);
+    buffer->size = 0;
+}
+
+void buffer_format(struct buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    if (size <= 0)
+        return;
+    va_start(arguments, format);
+    vsnprintf(buffer_reserve(buffer, (size_t)size), (size_t)size + 1, format, arguments);
+    va_end(arguments);
+    buffer->size += (size_t)size;
+}
+
+void buffer_append_unsigned(struct buffer *buffer, uint64_t number)
+{
+    enum {
+        MOST_DIGITS = 20
+    };
+    char digits[2 * MOST_DIGITS] = {0};
+    char *first = digits + MOST_DIGITS;
+    do {
+        *--first = (char)('0' + number % 10);
+        number /= 10;
+    } while (number);
+    /* A copy of constant size is a few moves rather than a call. */
+    memcpy(buffer_reserve(buffer, MOST_DIGITS), first, MOST_DIGITS);
+    buffer->size += (size_t)(digits + MOST_DIGITS - first);
+}
+
+void buffer_append_integer(struct buffer *buffer, int64_t number)
+{
+    if (number < 0)
+        buffer_append_byte(buffer, '-');
+    buffer_append_unsigned(buffer, number < 0 ? -(uint64_t)number : (uint64_t)number);
+}
+
+const char *buffer_text(struct buffer *buffer)
+{
+    *buffer_reserve(buffer, 1) = '\0';
+    return buffer->data;
+}

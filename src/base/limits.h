@@ -1,0 +1,16 @@
+/* The limits that the docs state. Passing one is an ERROR_LIMIT whose message names it. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
+
+#define LIMIT_LINE_BYTES (32 * MIB)
+#define LIMIT_BLOCK_BYTES (256 * MIB)
+#define LIMIT_BLOCK_RECORDS ((uint64_t)1 << 28)
+#define LIMIT_NESTING 512
+#define LIMIT_COLUMNS 10000
+#define LIMIT_COMPRESSION_LAYERS 3
+#define LIMIT_FINGERPRINTS 1000000

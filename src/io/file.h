@@ -1,0 +1,12 @@
+/* Reading local files. Each fails with errno set. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+/* Appends to `out` the `count` bytes at `offset`, or those that there are. */
+bool file_read_at(int descriptor, uint64_t offset, size_t count, struct buffer *out);
+
+/* Appends a whole file, which may be a pipe. Past `limit` bytes, errno is EFBIG. */
+bool file_read_whole(const char *path, size_t limit, struct buffer *out);

@@ -1,0 +1,121 @@
+#include "json/writer.h"
+
+#include "base/cpu.h"
+
+#ifdef CPU_AVX2
+#include <immintrin.h>
+#endif
+
+/* Room is reserved for the worst case, so a long text goes in pieces. */
+#define PIECE_BYTES 4096
+#define MOST_GROWTH 6
+#define VECTOR_SLACK 32
+
+static char *escape_bytes(char *out, const char *in, const char *end)
+{
+    static const char short_forms[0x20] = {
+        ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
+    for (; in < end; in++) {
+        unsigned char byte = (unsigned char)*in;
+        if (byte >= 0x20) {
+            *out = '\\';
+            out += byte == '"' || byte == '\\';
+            *out++ = *in;
+        } else if (short_forms[byte]) {
+            *out++ = '\\';
+            *out++ = short_forms[byte];
+        } else {
+            out = mempcpy(out, "\\u00", 4);
+            *out++ = (char)('0' + (byte >> 4));
+            *out++ = "0123456789abcdef"[byte & 15];
+        }
+    }
+    return out;
+}
+
+#ifdef CPU_AVX2
+/* JSON inside a string has a quote every few bytes, too often for find-next to pay. Instead, for
+ * each set of marked bytes among eight, a shuffle spreads them out and puts a backslash (byte 8
+ * of the source) before each marked one. */
+static unsigned char spreads[256][16] __attribute__((aligned(16)));
+
+__attribute__((constructor)) static void make_spreads(void)
+{
+    for (unsigned marks = 0; marks < 256; marks++) {
+        unsigned char *next = spreads[marks];
+        for (unsigned char i = 0; i < 8; i++) {
+            if (marks >> i & 1)
+                *next++ = 8;
+            *next++ = i;
+        }
+    }
+}
+
+CPU_AVX2 static inline char *spread_eight(char *out, const char *in, unsigned marks)
+{
+    __m128i source = _mm_unpacklo_epi64(_mm_loadl_epi64((const void *)in), _mm_set1_epi8('\\'));
+    _mm_storeu_si128((void *)out, _mm_shuffle_epi8(source, _mm_load_si128((void *)spreads[marks])));
+    return out + 8 + __builtin_popcount(marks);
+}
+
+CPU_AVX2 static inline unsigned find_marks(__m256i block)
+{
+    return (unsigned)_mm256_movemask_epi8(_mm256_cmpeq_epi8(block, _mm256_set1_epi8('"')) |
+                                          _mm256_cmpeq_epi8(block, _mm256_set1_epi8('\\')));
+}
+
+CPU_AVX2 static inline unsigned find_controls(__m256i block)
+{
+    __m256i capped = _mm256_min_epu8(block, _mm256_set1_epi8(0x1f));
+    return (unsigned)_mm256_movemask_epi8(_mm256_cmpeq_epi8(block, capped));
+}
+
+CPU_AVX2 static char *escape_avx2(char *out, const char *in, const char *end)
+{
+    for (; end - in >= 32; in += 32) {
+        __m256i block = _mm256_loadu_si256((const void *)in);
+        if (find_controls(block)) {
+            out = escape_bytes(out, in, in + 32);
+            continue;
+        }
+        unsigned marks = find_marks(block);
+        out = spread_eight(out, in, marks & 0xff);
+        out = spread_eight(out, in + 8, marks >> 8 & 0xff);
+        out = spread_eight(out, in + 16, marks >> 16 & 0xff);
+        out = spread_eight(out, in + 24, marks >> 24);
+    }
+    for (; end - in >= 8; in += 8) {
+        __m256i block = _mm256_broadcastq_epi64(_mm_loadl_epi64((const void *)in));
+        out = find_controls(block) ? escape_bytes(out, in, in + 8)
+                                   : spread_eight(out, in, find_marks(block) & 0xff);
+    }
+    return escape_bytes(out, in, end);
+}
+#endif
+
+static inline void write_pieces(struct buffer *out, struct view text,
+                                char *(*escape)(char *, const char *, const char *))
+{
+    while (text.size) {
+        size_t size = size_min(text.size, PIECE_BYTES);
+        char *start = buffer_reserve(out, size * MOST_GROWTH + VECTOR_SLACK);
+        out->size += (size_t)(escape(start, text.data, text.data + size) - start);
+        text = view_after(text, size);
+    }
+}
+
+void json_write_escaped_portable(struct buffer *out, struct view text)
+{
+    write_pieces(out, text, escape_bytes);
+}
+
+void json_write_escaped(struct buffer *out, struct view text)
+{
+#ifdef CPU_AVX2
+    if (cpu_has_avx2()) {
+        write_pieces(out, text, escape_avx2);
+        return;
+    }
+#endif
+    json_write_escaped_portable(out, text);
+}

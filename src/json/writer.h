@@ -1,0 +1,18 @@
+/* JSON strings. Only `"`, `\` and the control characters are escaped: as \b \f \n \r \t where
+ * those exist, else as \u00xx in lower case. Stored hashes depend on that spelling. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Appends `text`, which is valid UTF-8, escaped but without quotes. */
+void json_write_escaped(struct buffer *out, struct view text);
+
+/* The twin without vector code, which tests hold equal. */
+void json_write_escaped_portable(struct buffer *out, struct view text);
+
+static inline void json_write_string(struct buffer *out, struct view text)
+{
+    buffer_append_byte(out, '"');
+    json_write_escaped(out, text);
+    buffer_append_byte(out, '"');
+}

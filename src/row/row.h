@@ -1,0 +1,54 @@
+/* A decoded record, as every format hands it over. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+/* What a value's text means. The text has no quotes and no escapes. */
+enum value_kind {
+    VALUE_NULL,
+    VALUE_BOOLEAN,         /* true or false */
+    VALUE_INTEGER,         /* fits in 64 signed bits */
+    VALUE_NUMBER,          /* a JSON number; NaN and the infinities are VALUE_STRING */
+    VALUE_DECIMAL,         /* a JSON number that is exact */
+    VALUE_JSON,            /* an object or array, or for a column a mix of kinds */
+    VALUE_STRING,          /* valid UTF-8, which may hold a NUL */
+    VALUE_BYTES,           /* the bytes themselves; base64 once written */
+    VALUE_DATE,            /* 2026-01-02 */
+    VALUE_TIME,            /* 03:04:05.678 */
+    VALUE_TIMESTAMP,       /* 2026-01-02T03:04:05.678Z */
+    VALUE_LOCAL_TIMESTAMP, /* 2026-01-02T03:04:05.678 */
+};
+
+struct field {
+    struct view name;
+    enum value_kind kind;
+    struct view value;
+    struct view encoded; /* its part of the row's original bytes, where the format has such */
+};
+
+/* All of it is borrowed until the next row. A format sets `json` or `fields`. */
+struct row {
+    uint64_t number;      /* among the file's records, from 1 */
+    struct view original; /* what is hashed */
+    struct view json;
+    const struct field *fields;
+    size_t field_count;
+    const char *problem; /* NULL, or why a value is not as the file has it: a bad record */
+};
+
+/* A top-level field as a file declares it. Its values may also be null, or (a NaN, a date in the
+ * year 10000) of another kind. */
+struct column {
+    struct view name;
+    enum value_kind kind;
+};
+
+struct columns {
+    const struct column *items;
+    size_t count;
+};
+
+/* Appends a value as JSON. */
+void row_write_value(struct buffer *out, enum value_kind kind, struct view value);

@@ -1,0 +1,10 @@
+/* Cloud Storage, through its JSON API. */
+#pragma once
+
+#include "google/options.h"
+#include "store/store.h"
+
+/* `bucket` is a bare name; the options are borrowed until `close`. Checks the credentials that are
+ * at hand (ERROR_CONFIG) but makes no request. NULL on failure. */
+struct store *gcs_store_open(const char *bucket, const struct google_options *options,
+                             struct error *error);
