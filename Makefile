@@ -1,46 +1,67 @@
+# `make` builds the tap and never installs a package. The tasks that may (demo, test, lint and
+# others) are in scripts/tasks.mk; `make help` lists them.
+
 VERSION := 0.1.0
 PREFIX ?= /usr/local
 BUILD ?= build
 
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
-LIBRARIES := libcurl jansson libcrypto avro-c zlib libpcre2-8 libisal snappy libzstd liblzma
+PKG_CONFIG ?= pkg-config
+
+# The names that pkg-config knows. A new library is one line of scripts/packages.txt.
+LIBRARIES := $(shell awk '$$1 == "build" && $$3 == "library" { print $$4 }' scripts/packages.txt)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla
-C_WARNINGS := $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
-PROJECT_CPPFLAGS = -Isrc -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DTAP_VERSION='"$(VERSION)"' \
-	$(shell pkg-config --cflags $(LIBRARIES))
-PROJECT_LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lbz2 -lstdc++ -lm -pthread
+C_DIALECT := -std=c11 $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+CXX_DIALECT := -std=c++17 $(WARNINGS)
+PROJECT_CPPFLAGS := -Isrc -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DTAP_VERSION='"$(VERSION)"' \
+	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
+PROJECT_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lbz2 -lstdc++ -lm -pthread
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
 
 SOURCES := $(sort $(shell find src -name '*.c' -o -name '*.cpp'))
 OBJECTS := $(SOURCES:%=$(BUILD)/%.o)
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+PROGRAMS := $(BUILD)/tap-gcs-files
 
-.PHONY: all clean
-.SECONDARY:
-all: $(BUILD)/tap-gcs-files
+.PHONY: all install uninstall clean
+.DELETE_ON_ERROR:
 
-$(BUILD)/tap-gcs-files: $(BUILD)/tap-gcs-files.c.o $(BUILD)/libtap.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
+all: $(PROGRAMS)
 
-$(BUILD)/libtap.a: $(OBJECTS)
-	$(RM) $@
-	$(AR) qcs $@ $^
+install: all
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 $(PROGRAMS) "$(DESTDIR)$(PREFIX)/bin"
 
-$(BUILD)/%.c.o: %.c
-	@mkdir -p $(@D)
-	$(CC) -std=c11 $(C_WARNINGS) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
-
-$(BUILD)/%.cpp.o: %.cpp
-	@mkdir -p $(@D)
-	$(CXX) -std=c++17 $(WARNINGS) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
-
-# The assembler embeds the schema, so the compiler's dependency list lacks it.
-$(BUILD)/src/cli/config_schema.c.o: schemas/config.schema.json
-
-$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.c.o $(BUILD)/libtap.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS) -lcmocka
+uninstall:
+	$(RM) $(foreach program,$(notdir $(PROGRAMS)),"$(DESTDIR)$(PREFIX)/bin/$(program)")
 
 clean:
 	$(RM) -r $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+$(BUILD)/tap-gcs-files: $(BUILD)/tap-gcs-files.c.o $(BUILD)/libtap.a
+	$(LINK)
+
+# A folder changes when a source is deleted, whose object must then leave the archive.
+$(BUILD)/libtap.a: $(OBJECTS) $(sort $(dir $(SOURCES)))
+	@$(RM) $@
+	@$(AR) qcs $@ $(OBJECTS)
+
+$(BUILD)/%.c.o: %.c Makefile | $(BUILD)/packages.found
+	@mkdir -p $(@D)
+	$(CC) $(C_DIALECT) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.cpp.o: %.cpp Makefile | $(BUILD)/packages.found
+	@mkdir -p $(@D)
+	$(CXX) $(CXX_DIALECT) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
+
+# The assembler embeds the schema, so the compiler's dependency list lacks it.
+$(BUILD)/src/cli/config_schema.c.o: schemas/config.schema.json
+
+$(BUILD)/packages.found: scripts/packages.txt
+	@CC="$(CC)" CXX="$(CXX)" CPPFLAGS="$(CPPFLAGS)" PKG_CONFIG="$(PKG_CONFIG)" \
+		scripts/packages.sh check build
+	@mkdir -p $(@D) && touch $@
+
+include scripts/tasks.mk
+
+-include $(wildcard $(C_FILES:%=$(BUILD)/%.d))

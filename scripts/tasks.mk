@@ -1,0 +1,158 @@
+# Tasks that set up what they need, Debian packages included. Each then builds in a second make,
+# which finds the libraries that were just installed.
+
+define HELP
+make               build $(PROGRAMS)
+make install       copy it to DESTDIR/PREFIX/bin (PREFIX=$(PREFIX))
+make demo          sync the sample events twice
+make test          unit and black-box tests (PYTEST_ARGS="-k cursor")
+make sanitize      the same under ASan and UBSan (sanitize-address), then TSan (sanitize-thread)
+make fuzz          run each fuzzer (FUZZ=name, FUZZ_SECONDS=$(FUZZ_SECONDS), FUZZ_ARGS=-seed=1)
+make interop       fake-gcs-server, Google's client and target-duckdb, end to end
+make lint          layout, static analysis, warnings, layers and types (ONLY="src/json tests/unit")
+make format        rewrite sources in the project's layout (ONLY, likewise)
+make bench         speed beside Python peers (BENCH_ARGS=--quick)
+make bench-large   memory and time on large inputs (BENCH_ARGS=--help)
+endef
+
+TOOLS ?= .tools
+JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 60
+FAKE_GCS_SERVER_VERSION := v1.56.1
+
+TASKS := demo test sanitize sanitize-address sanitize-thread fuzz interop lint format bench \
+	bench-large
+.PHONY: help $(TASKS)
+
+# Tasks share build folders and the package manager, so they take turns. Each is parallel inside.
+ifneq ($(filter clean $(TASKS),$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+SUBMAKE = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+need = @scripts/packages.sh install $(1)
+# $(call venv,NAME,MORE): $(TOOLS)/NAME, holding scripts/requirements/NAME.txt and MORE.txt.
+venv = @scripts/venv.sh $(TOOLS)/$(1) $(patsubst %,scripts/requirements/%.txt,$(1) $(2))
+
+C_FILES := $(wildcard *.c) $(SOURCES) $(wildcard tests/unit/*.c tests/fuzz/*.c)
+
+help:
+	@: $(info $(HELP))
+
+demo:
+	$(call need,build)
+	@$(MAKE) $(SUBMAKE) -s all
+	@scripts/demo.sh $(BUILD)/tap-gcs-files
+
+# Tests
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+SANITIZE_address := address,undefined
+SANITIZE_thread := thread
+SANITIZER_CFLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
+.PHONY: test-programs
+
+$(UNIT_TESTS): %: %.c.o $(BUILD)/libtap.a
+	$(LINK) -lcmocka
+
+test-programs: $(PROGRAMS) $(UNIT_TESTS)
+
+test:
+	$(call need,build python test)
+	$(call venv,test)
+	@$(MAKE) $(SUBMAKE) -s test-programs
+	@status=0; \
+	for program in $(UNIT_TESTS); do NO_GCE_CHECK=true $$program || status=1; done; \
+	TAP_PROGRAM=$(abspath $(BUILD)/tap-gcs-files) \
+		$(TOOLS)/test/bin/pytest -q -n $(JOBS) $(PYTEST_ARGS) || status=1; \
+	exit $$status
+
+sanitize: sanitize-address sanitize-thread
+
+sanitize-address sanitize-thread: sanitize-%:
+	@TAP_SANITIZER=$* $(MAKE) --no-print-directory test BUILD=$(BUILD)/$* \
+		CFLAGS="$(SANITIZER_CFLAGS) -fsanitize=$(SANITIZE_$*)"
+
+FUZZ ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZERS = $(patsubst %,$(BUILD)/fuzz/tests/fuzz/fuzz_%,$(FUZZ:fuzz_%=%))
+
+$(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c)): %: %.c.o $(BUILD)/libtap.a
+	$(LINK) -fsanitize=fuzzer
+
+fuzz:
+	$(call need,build fuzz)
+	@$(MAKE) $(SUBMAKE) -s $(FUZZERS) BUILD=$(BUILD)/fuzz CC=clang CXX=clang++ \
+		CFLAGS="$(SANITIZER_CFLAGS) -fsanitize=fuzzer-no-link,$(SANITIZE_address)"
+	@FUZZ_ARGS="-max_total_time=$(FUZZ_SECONDS) $(FUZZ_ARGS)" scripts/fuzz.sh $(FUZZERS)
+
+FAKE_GCS_SERVER := $(abspath $(TOOLS))/fake-gcs-server-$(FAKE_GCS_SERVER_VERSION)/fake-gcs-server
+
+$(FAKE_GCS_SERVER):
+	$(call need,go)
+	GOBIN=$(@D) go install github.com/fsouza/fake-gcs-server@$(FAKE_GCS_SERVER_VERSION)
+
+interop: $(FAKE_GCS_SERVER)
+	$(call need,build python)
+	$(call venv,interop)
+	@$(MAKE) $(SUBMAKE) -s all
+	@TAP_PROGRAM=$(abspath $(BUILD)/tap-gcs-files) FAKE_GCS_SERVER=$(FAKE_GCS_SERVER) \
+		$(TOOLS)/interop/bin/pytest -q tests/interop $(PYTEST_ARGS)
+
+# Benchmarks
+
+BENCH_bench := speed
+BENCH_bench-large := large
+
+bench bench-large:
+	$(call need,build python bench)
+	$(call venv,bench)
+	@$(MAKE) $(SUBMAKE) -s all
+	@PYTHONPATH=scripts $(TOOLS)/bench/bin/python -m bench.$(BENCH_$@) \
+		--tap $(BUILD)/tap-gcs-files --cache $(BUILD)/bench $(BENCH_ARGS)
+
+# Lint
+
+only = $(if $(ONLY),$(filter $(addsuffix %,$(ONLY)),$(1)),$(1))
+FORMATTED = $(call only,$(C_FILES) $(shell find src tests -name '*.h'))
+PYTHON_FILES = $(call only,$(shell find scripts tests $(wildcard sample-config) -name '*.py'))
+LINTERS := $(addprefix lint-,layers layout python types shell c)
+.PHONY: $(LINTERS)
+
+lint:
+	$(call need,build python test lint)
+	$(call venv,lint,bench)
+	@$(MAKE) $(SUBMAKE) -s --keep-going --output-sync $(LINTERS) BUILD=$(BUILD)/lint \
+		CFLAGS="-O2 -Werror"
+	@echo "lint: clean"
+
+lint-layers:
+	$(TOOLS)/lint/bin/python scripts/check_layers.py
+
+lint-layout:
+	$(if $(FORMATTED),clang-format --dry-run --Werror $(FORMATTED))
+
+lint-python:
+	$(if $(PYTHON_FILES),$(TOOLS)/lint/bin/ruff check --quiet $(PYTHON_FILES))
+	$(if $(PYTHON_FILES),$(TOOLS)/lint/bin/ruff format --quiet --diff $(PYTHON_FILES))
+
+lint-types:
+	$(if $(filter-out tests/%,$(PYTHON_FILES)),$(TOOLS)/lint/bin/mypy --no-error-summary)
+
+lint-shell:
+	shellcheck .ci/run scripts/*.sh
+
+TIDIED := $(C_FILES:%=$(BUILD)/%.tidy)
+lint-c: $(patsubst %,$(BUILD)/%.tidy,$(call only,$(C_FILES)))
+
+# The object stands for the source and its headers, and building it checks the warnings.
+$(TIDIED): $(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
+	clang-tidy --quiet $* -- $(if $(filter %.c,$*),$(C_DIALECT),$(CXX_DIALECT)) \
+		$(PROJECT_CPPFLAGS) $(CPPFLAGS) -fno-caret-diagnostics
+	touch $@
+
+format:
+	$(call need,python lint)
+	$(call venv,lint,bench)
+	$(if $(FORMATTED),@clang-format -i $(FORMATTED))
+	$(if $(PYTHON_FILES),@$(TOOLS)/lint/bin/ruff check --quiet --fix-only --select I $(PYTHON_FILES))
+	$(if $(PYTHON_FILES),@$(TOOLS)/lint/bin/ruff format --quiet $(PYTHON_FILES))
