@@ -1,0 +1,25 @@
+/* Decodes one datum by its plan. */
+#pragma once
+
+#include "format/avro/plan.h"
+
+struct datum_reader {
+    const struct plan *plan;
+    const char *at; /* moves past the datum */
+    const char *end;
+    size_t most; /* bytes in `out` */
+    struct error *error;
+
+    struct buffer out;     /* rendered values */
+    struct buffer problem; /* empty, or why a value is not as the file has it */
+
+    /* After a failure, either `is_full` or the error is set. */
+    bool is_full;
+    const struct member *field; /* the innermost one being read, or NULL */
+};
+
+/* Appends the datum to `out` as JSON. */
+bool avro_datum_read_json(struct datum_reader *reader);
+
+/* Sets the fields of a record. Those that point into `out` are void if `out` grew meanwhile. */
+bool avro_datum_read_fields(struct datum_reader *reader, struct field *fields);
