@@ -1,0 +1,1 @@
+"""The benchmarks: `speed` is `make bench`, and `large` is `make bench-large`."""

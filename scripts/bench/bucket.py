@@ -1,0 +1,147 @@
+"""A loopback bucket whose objects and listing are made as they are served, using no disk."""
+
+import base64
+import multiprocessing
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import google_crc32c
+import orjson
+
+from bench import events
+
+PAGE_SIZE = 1000
+
+
+@dataclass(frozen=True)
+class Content:
+    """An Avro header, then the same blocks over and over."""
+
+    header: bytes = b""
+    blocks: bytes = b""
+    repeats: int = 0
+    rows: int = 0
+
+    @property
+    def size(self) -> int:
+        return len(self.header) + len(self.blocks) * self.repeats
+
+    @cached_property
+    def crc32c(self) -> str:
+        crc = google_crc32c.value(self.header)
+        for _ in range(self.repeats):
+            crc = google_crc32c.extend(crc, self.blocks)
+        return base64.b64encode(crc.to_bytes(4)).decode()
+
+    def pieces(self, start: int, end: int) -> Iterator[memoryview]:
+        while start < end:
+            past_header = start - len(self.header)
+            if past_header < 0:
+                piece = memoryview(self.header)[start:]
+            else:
+                piece = memoryview(self.blocks)[past_header % len(self.blocks) :]
+            yield piece[: end - start]
+            start += len(piece)
+
+
+def event_content(rows: int, codec: str = "null") -> Content:
+    """`rows` is at most 1,000, or a multiple of it."""
+    distinct = min(rows, 1000)
+    header = events.avro_file([], codec)
+    blocks = events.avro_file(events.messages(0, distinct), codec).removeprefix(header)
+    return Content(header, blocks, rows // distinct, rows)
+
+
+@dataclass(frozen=True)
+class Objects:
+    """The objects with these numbers. Names and times rise with the number."""
+
+    numbers: range
+    content_of: Callable[[int], Content]
+
+    def resource(self, number: int) -> dict[str, str]:
+        content = self.content_of(number)
+        time = (events.START + timedelta(seconds=number)).isoformat(timespec="milliseconds")
+        return {
+            "name": f"cdc/{time[:19]}+00:00_{number:08}.avro",
+            "generation": str(1_767_000_000_000_000 + number),
+            "size": str(content.size),
+            "crc32c": content.crc32c,
+            "timeCreated": time[:23] + "Z",
+            "updated": time[:23] + "Z",
+        }
+
+    def page(self, start: int) -> bytes:
+        end = start + PAGE_SIZE
+        token = {"nextPageToken": str(end)} if end < len(self.numbers) else {}
+        return orjson.dumps(token | {"items": list(map(self.resource, self.numbers[start:end]))})
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128
+    objects: Objects
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: Server
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):
+            super().handle()
+
+    def do_GET(self) -> None:
+        url = urlsplit(self.path)
+        query = dict(parse_qsl(url.query))
+        name = re.search(r"_(\d{8})\.avro$", unquote(url.path))
+        if url.path.endswith("/o"):
+            page = self.server.objects.page(int(query.get("pageToken", 0)))
+            self.begin(200, {"Content-Type": "application/json", "Content-Length": len(page)})
+            self.wfile.write(page)
+        elif name and query.get("alt") == "media":
+            self.download(self.server.objects.content_of(int(name[1])))
+        else:
+            self.send_error(404)
+
+    def download(self, content: Content) -> None:
+        start, end = 0, content.size
+        if asked := re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", "")):
+            start, end = int(asked[1]), min(end, int(asked[2] or end) + 1)
+            where = f"bytes {start}-{end - 1}/{content.size}"
+            self.begin(206, {"Content-Range": where, "Content-Length": end - start})
+        else:
+            self.begin(200, {"Content-Length": content.size})
+        for piece in content.pieces(start, end):
+            self.wfile.write(piece)
+
+    def begin(self, status: int, headers: dict[str, object]) -> None:
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
+
+@contextmanager
+def serve(objects: Objects) -> Iterator[str]:
+    """Gives the endpoint. The server is a process, so it does not hold up the output's reader."""
+    # Checksums are worked out now, off the clock.
+    objects.resource(objects.numbers[-1])
+    with Server(("127.0.0.1", 0), Handler) as server:
+        server.objects = objects
+        process = multiprocessing.get_context("fork").Process(target=server.serve_forever)
+        process.start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            process.kill()
+            process.join()

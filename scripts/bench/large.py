@@ -1,0 +1,177 @@
+"""Runs the tap on large inputs from a loopback bucket. Fails on a wrong count of rows, or past the
+memory limit."""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+
+from bench import events
+from bench.bucket import Content, Objects, event_content, serve
+from bench.measure import Usage, hardware, measure, print_table, progress, typical, write_json
+
+MEMORY_LIMIT_MIB = 256
+STALL_SECONDS = 10
+MILLION = 1_000_000
+
+
+@dataclass
+class Target:
+    """Counts the rows and keeps the last state."""
+
+    stall_seconds: int
+    rows: int = 0
+    state: object = None
+
+    def read(self, lines: Iterable[bytes]) -> None:
+        time.sleep(self.stall_seconds)
+        for line in lines:
+            if line.startswith(b'{"type":"RECORD"'):
+                self.rows += 1
+            elif (message := orjson.loads(line))["type"] == "STATE":
+                self.state = message["value"]
+
+
+@dataclass(frozen=True)
+class Sync:
+    rows: int
+    usage: Usage
+    state: object
+
+
+@dataclass(frozen=True)
+class Tap:
+    program: Path
+    folder: Path
+
+    def sync(
+        self,
+        objects: Objects,
+        rows: int,
+        *,
+        state: object = None,
+        stall_seconds: int = 0,
+        cursor: str = "last_modified",
+        **settings: int,
+    ) -> Sync:
+        target = Target(stall_seconds)
+        with serve(objects) as endpoint:
+            table = events.TABLE | {"folder": "cdc/", "cursor": cursor}
+            config = {"bucket": "bench", "endpoint": endpoint, "auth": "anonymous", **settings}
+            config_path = write_json(self.folder / "large.json", config | {"tables": [table]})
+            state_path = write_json(self.folder / "large-state.json", state or {})
+            usage = measure(
+                [self.program, "--config", config_path, "--state", state_path], target.read
+            )
+        if target.rows != rows:
+            sys.exit(f"the tap gave {target.rows:,} rows of {rows:,}")
+        return Sync(rows, usage, target.state)
+
+
+Results = Iterator[tuple[str, Sync]]
+
+
+def copies(count: int, content: Content) -> Objects:
+    return Objects(range(count), lambda _: content)
+
+
+def stalled_target(tap: Tap) -> Results:
+    for codec in "null", "deflate":
+        content = event_content(16_000, codec)
+        objects, rows = copies(128, content), 128 * content.rows
+        yield (
+            f"Target stalled for {STALL_SECONDS} s, 64 downloads, {codec} codec",
+            tap.sync(objects, rows, stall_seconds=STALL_SECONDS, parallel_downloads=64),
+        )
+
+
+def large_file(tap: Tap) -> Results:
+    thousands = 10**10 // len(event_content(1000).blocks) + 1
+    content = event_content(thousands * 1000)
+    yield "One file of 10 GB", tap.sync(copies(1, content), content.rows)
+
+
+def long_listing(tap: Tap) -> Results:
+    content, old = event_content(10), MILLION - 10
+    # Having read the newest of the old files, the cursor stands where reading all would leave it.
+    state = tap.sync(Objects(range(old - 1, old), lambda _: content), content.rows).state
+    objects = copies(MILLION, content)
+    yield "A million objects, ten new", tap.sync(objects, 10 * content.rows, state=state)
+    yield "A million objects, all new, 10,000 read", tap.sync(objects, 10_000 * content.rows)
+
+    # A ledger must meet every file, so the old ones are empty.
+    empty = Content()
+    first = tap.sync(copies(old, empty), 0, cursor="ledger", max_files_per_run=0)
+    yield "A million empty objects, all read into a ledger", first
+    objects = Objects(range(MILLION), lambda number: empty if number < old else content)
+    yield (
+        "A million objects in a ledger, ten new",
+        tap.sync(objects, 10 * content.rows, state=first.state, cursor="ledger"),
+    )
+
+
+def growth(tap: Tap, title: str, shapes: list[tuple[int, int]]) -> Results:
+    """`shapes` is (files, rows in each) at the usual size and at ten times that, run in turn."""
+    runs: list[list[Usage]] = [[], []]
+    for _ in range(3):
+        for usages, (files, rows) in zip(runs, shapes, strict=True):
+            objects = copies(files, event_content(rows))
+            usages.append(tap.sync(objects, files * rows, max_files_per_run=0).usage)
+    usual, tenfold = (
+        Sync(files * rows, typical(usages), None)
+        for usages, (files, rows) in zip(runs, shapes, strict=True)
+    )
+    cpu = tenfold.usage.cpu_seconds / usual.usage.cpu_seconds
+    wall = tenfold.usage.wall_seconds / usual.usage.wall_seconds
+    yield title, usual
+    yield f"Ten times that: {cpu:.1f} times the CPU, {wall:.1f} times the wall time", tenfold
+
+
+SCENARIOS: dict[str, Callable[[Tap], Results]] = {
+    "stalled": stalled_target,
+    "large-file": large_file,
+    "long-listing": long_listing,
+    "more-rows": lambda tap: growth(tap, "One file", [(1, 200_000), (1, 2_000_000)]),
+    "more-files": lambda tap: growth(tap, "2,000 small files", [(2_000, 20), (20_000, 20)]),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tap", type=Path, required=True, help="the built tap")
+    parser.add_argument("--cache", type=Path, required=True, help="where configs are written")
+    parser.add_argument("--case", choices=SCENARIOS, action="append", help="default: all")
+    options = parser.parse_args()
+    tap = Tap(options.tap.resolve(), options.cache)
+
+    results = []
+    for name in options.case or SCENARIOS:
+        for title, sync in SCENARIOS[name](tap):
+            progress(f"{title}: {sync.usage.peak_mib:.0f} MiB, {sync.usage.wall_seconds:.1f} s")
+            results.append((title, sync.rows, sync.usage))
+
+    print()
+    print_table(
+        ["Input", "Rows", "CPU time", "Wall time", "Peak memory"],
+        (
+            [
+                title,
+                f"{rows:,}",
+                f"{usage.cpu_seconds:.2f} s",
+                f"{usage.wall_seconds:.1f} s",
+                f"{usage.peak_mib:.0f} MiB",
+            ]
+            for title, rows, usage in results
+        ),
+    )
+    print(f"On {hardware()}.")
+    if over := [title for title, _, usage in results if usage.peak_mib >= MEMORY_LIMIT_MIB]:
+        sys.exit(f"past the limit of {MEMORY_LIMIT_MIB} MiB: {'; '.join(over)}")
+
+
+if __name__ == "__main__":
+    main()

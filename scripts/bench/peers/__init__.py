@@ -1,0 +1,1 @@
+"""What a data engineer would write instead of using the tap. Each gives the same rows."""
