@@ -1,0 +1,25 @@
+/* Trading a credential for an access token. */
+#pragma once
+
+#include "google/credential.h"
+#include "google/http.h"
+
+struct grant_options {
+    struct http *http;
+    unsigned max_retries;
+    const atomic_bool *cancelled;
+};
+
+struct token {
+    struct buffer text; /* header text */
+    /* Both by timestamp_monotonic. */
+    int64_t asked_at;
+    int64_t expires_at;
+};
+
+/* With retries. The caller frees the token's text, also after a failure. */
+bool grant_token(const struct grant_options *options, const struct credential *credential,
+                 const char *scope, struct token *token, struct error *error);
+
+/* Asks a metadata server, once, whose tokens it hands out, and keeps the answer if there is one. */
+void grant_learn_account(const struct grant_options *options, struct credential *credential);

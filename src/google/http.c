@@ -1,0 +1,263 @@
+#include "google/http.h"
+
+#include <curl/curl.h>
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/stop.h"
+#include "base/timestamp.h"
+#include "google/trust.h"
+#include "google/url.h"
+
+#define REFUSAL_BYTES (64 * KIB)
+#define RECEIVE_BYTES (128 * KIB)
+#define POLL_MILLISECONDS 50
+
+struct http {
+    CURL *handle;
+    /* Drives that one handle and keeps its connection. curl_easy_perform would do the same, but
+     * on a silent connection it comes up for air only once a second. */
+    CURLM *driver;
+    struct trust *trust;
+    int64_t stall_timeout;
+    struct buffer body;
+    char failure[CURL_ERROR_SIZE];
+
+    /* The exchange under way. */
+    const struct http_request *request;
+    struct error *error;
+    int64_t last_moved;
+    bool has_begun;
+    bool was_dropped;
+    enum attempt verdict; /* once dropped */
+};
+
+static bool drop(struct http *http, enum attempt verdict)
+{
+    http->was_dropped = true;
+    http->verdict = verdict;
+    return false;
+}
+
+static bool pass_on(struct http *http, struct view bytes)
+{
+    struct http_receiver *receiver = http->request->receiver;
+    bool is_first = !http->has_begun;
+    http->has_begun = true;
+    if (is_first && !receiver->begin(receiver, http, http->error))
+        return drop(http, receiver->verdict);
+    return receiver->take(receiver, bytes, http->error) || drop(http, receiver->verdict);
+}
+
+static bool accept_body(struct http *http, struct view bytes)
+{
+    const struct http_request *request = http->request;
+    if (!http_is_success(http)) {
+        buffer_append(&http->body, bytes);
+        return http->body.size < REFUSAL_BYTES || drop(http, ATTEMPT_DONE);
+    }
+    if (request->receiver)
+        return pass_on(http, bytes);
+    if (http->body.size + bytes.size > request->reply_limit)
+        return drop(http, attempt_failed(http->error, ERROR_TRANSPORT,
+                                         "the reply of %.*s is over the limit of %zu MiB; check "
+                                         "that this is the right address",
+                                         VIEW_ARGS(url_origin(request->url)),
+                                         request->reply_limit / MIB));
+    buffer_append(&http->body, bytes);
+    return true;
+}
+
+static size_t on_body(char *data, size_t size, size_t count, void *context)
+{
+    struct http *http = context;
+    bool is_taken = accept_body(http, (struct view){data, size * count});
+    http->last_moved = timestamp_monotonic();
+    return is_taken ? size * count : 0;
+}
+
+static size_t on_header(char *data, size_t size, size_t count, void *context)
+{
+    (void)data;
+    struct http *http = context;
+    http->last_moved = timestamp_monotonic();
+    return size * count;
+}
+
+struct http *http_new(struct trust *trust, int64_t stall_timeout)
+{
+    struct http *http = memory_new(1, sizeof *http);
+    CURL *handle = http->handle = memory_require(curl_easy_init());
+    http->driver = memory_require(curl_multi_init());
+    http->trust = trust;
+    http->stall_timeout = stall_timeout;
+
+    trust_apply(trust, handle);
+    curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+    /* With one request at a time HTTP/2 gains nothing, and it would keep a stalled connection. */
+    curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(handle, CURLOPT_USERAGENT, "tap-gcs-files/" TAP_VERSION);
+    curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L); /* a stop does not wait for a DNS lookup */
+    curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
+    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, http->failure);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, http);
+    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(handle, CURLOPT_HEADERDATA, http);
+    return http;
+}
+
+void http_free(struct http *http)
+{
+    if (!http)
+        return;
+    curl_easy_cleanup(http->handle);
+    curl_multi_cleanup(http->driver);
+    buffer_free(&http->body);
+    free(http);
+}
+
+bool http_is_header_text(const char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    return *text == '\0';
+}
+
+void http_append_header(struct buffer *headers, const char *name, const char *value)
+{
+    buffer_format(headers, "%s: %s\n", name, value);
+}
+
+static struct curl_slist *list_headers(const char *lines)
+{
+    /* Or libcurl would hold a long body back until the server asks for it. */
+    struct curl_slist *list = memory_require(curl_slist_append(NULL, "Expect:"));
+    char *copy = memory_copy_text(view_of(lines ? lines : ""));
+    char *rest;
+    for (char *line = strtok_r(copy, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        list = memory_require(curl_slist_append(list, line));
+    free(copy);
+    return list;
+}
+
+static enum attempt explain_failure(const struct http *http, CURLcode code, struct error *error)
+{
+    struct view origin = url_origin(http->request->url);
+    /* libcurl quotes a malformed proxy variable whole, password and all. */
+    bool is_fit_to_show = http->failure[0] && !strchr(http->failure, '@');
+    const char *cause = is_fit_to_show ? http->failure : curl_easy_strerror(code);
+    long tunnel_status = 0;
+    curl_easy_getinfo(http->handle, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
+
+    if (code == CURLE_PEER_FAILED_VERIFICATION)
+        return attempt_failed(error, ERROR_TRANSPORT,
+                              "the certificate of %.*s is refused (%s); check the address, or set "
+                              "CURL_CA_BUNDLE to a file that holds its authority",
+                              VIEW_ARGS(origin), cause);
+    if (code == CURLE_SSL_CACERT_BADFILE)
+        return attempt_failed(error, ERROR_CONFIG,
+                              "cannot read certificates from %s; set CURL_CA_BUNDLE or "
+                              "SSL_CERT_FILE to a PEM file",
+                              trust_source(http->trust));
+    if (tunnel_status >= 300 && !retry_suits_status(tunnel_status))
+        return attempt_failed(error, ERROR_TRANSPORT,
+                              "the proxy refuses to connect to %.*s (HTTP %ld); check https_proxy "
+                              "and no_proxy",
+                              VIEW_ARGS(origin), tunnel_status);
+    return attempt_again(error, "the request to %.*s failed: %s", VIEW_ARGS(origin), cause);
+}
+
+static enum attempt await_reply(struct http *http, struct error *error)
+{
+    for (int running = 1; running;) {
+        if (!stop_check(http->request->cancelled, error))
+            return ATTEMPT_FAILED;
+        CURLMcode code = curl_multi_perform(http->driver, &running);
+        int64_t silence = timestamp_monotonic() - http->last_moved;
+        if (running && http->stall_timeout && silence > http->stall_timeout)
+            return attempt_again(error, "%.*s sent nothing for %gs (stall_timeout)",
+                                 VIEW_ARGS(url_origin(http->request->url)),
+                                 (double)http->stall_timeout / SECOND);
+        if (running && code == CURLM_OK)
+            code = curl_multi_poll(http->driver, NULL, 0, POLL_MILLISECONDS, NULL);
+        if (code != CURLM_OK)
+            return attempt_failed(error, ERROR_SYSTEM, "libcurl: %s", curl_multi_strerror(code));
+    }
+    int queued;
+    const CURLMsg *end = curl_multi_info_read(http->driver, &queued);
+    CURLcode code = end ? end->data.result : CURLE_FAILED_INIT;
+    if (code == CURLE_OK && !http->has_begun)
+        accept_body(http, VIEW("")); /* a receiver begins even on an empty body */
+    if (http->was_dropped)
+        return http->verdict;
+    return code == CURLE_OK ? ATTEMPT_DONE : explain_failure(http, code, error);
+}
+
+enum attempt http_send(struct http *http, const struct http_request *request, struct error *error)
+{
+    int64_t start = timestamp_monotonic();
+    http->request = request;
+    http->error = error;
+    http->last_moved = start;
+    http->has_begun = http->was_dropped = false;
+    http->failure[0] = '\0';
+    buffer_recycle(&http->body, MIB);
+
+    struct curl_slist *headers = list_headers(request->headers);
+    curl_easy_setopt(http->handle, CURLOPT_URL, request->url);
+    curl_easy_setopt(http->handle, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(http->handle, CURLOPT_PROXY, request->is_direct ? "" : NULL);
+    if (request->body)
+        curl_easy_setopt(http->handle, CURLOPT_POSTFIELDS, request->body);
+    else
+        curl_easy_setopt(http->handle, CURLOPT_HTTPGET, 1L);
+
+    curl_multi_add_handle(http->driver, http->handle);
+    enum attempt outcome = await_reply(http, error);
+    curl_multi_remove_handle(http->driver, http->handle);
+    curl_slist_free_all(headers);
+    buffer_text(&http->body);
+
+    /* Without the query, where a token's source may keep a secret. */
+    log_debug("%s %.*s: HTTP %ld in %.3fs", request->body ? "POST" : "GET",
+              (int)strcspn(request->url, "?"), request->url, http_status(http),
+              (double)(timestamp_monotonic() - start) / SECOND);
+    return outcome;
+}
+
+long http_status(const struct http *http)
+{
+    long status = 0;
+    curl_easy_getinfo(http->handle, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}
+
+const char *http_header(const struct http *http, const char *name)
+{
+    struct curl_header *header;
+    CURLHcode code = curl_easy_header(http->handle, name, 0, CURLH_HEADER, -1, &header);
+    return code == CURLHE_OK ? header->value : NULL;
+}
+
+int64_t http_date(const struct http *http)
+{
+    const char *text = http_header(http, "Date");
+    int64_t seconds = text ? curl_getdate(text, NULL) : -1;
+    return seconds < 0 || seconds > LAST_DAY * (DAY / SECOND) ? TIMESTAMP_NONE : seconds * SECOND;
+}
+
+struct view http_body(const struct http *http)
+{
+    return buffer_view(&http->body);
+}
+
+json_t *http_json(const struct http *http)
+{
+    return json_loadb(http_body(http).data, http_body(http).size, 0, NULL);
+}

@@ -1,0 +1,194 @@
+#include "store/gcs.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "google/credential.h"
+#include "google/environment.h"
+#include "google/reply.h"
+#include "google/url.h"
+#include "store/gcs_internal.h"
+
+#define GOOGLE_ENDPOINT "https://storage.googleapis.com"
+#define EMULATOR_VARIABLE "STORAGE_EMULATOR_HOST"
+#define API_PATH "/storage/v1"
+#define SCOPE_READ_ONLY "https://www.googleapis.com/auth/devstorage.read_only"
+
+struct http *gcs_connection(const struct gcs *gcs, struct http **slot)
+{
+    if (!*slot)
+        *slot = google_connect(&gcs->client);
+    return *slot;
+}
+
+void gcs_append_url(struct buffer *url, const struct gcs *gcs, const char *route, const char *name)
+{
+    buffer_format(url, "%s%s" API_PATH "/b/", gcs->endpoint, route);
+    url_append_escaped(url, gcs->bucket);
+    buffer_append(url, VIEW("/o"));
+    if (name) {
+        buffer_append_byte(url, '/');
+        url_append_escaped(url, name);
+    }
+    buffer_append_byte(url, '?');
+    const char *payer = unless_empty(gcs->client.options->user_project);
+    if (payer)
+        url_append_parameter(url, "userProject", payer);
+}
+
+static void append_remedy(struct buffer *out, const struct gcs *gcs, const struct http *http)
+{
+    long status = http_status(http);
+    const char *account = sign_in_account(gcs->client.sign_in);
+    bool is_denied = status == 401 || status == 403;
+
+    /* A download's refusal is plain text, so these go by words and not by `reason`. */
+    if (status == 400 && reply_mentions(http, "requester pays"))
+        buffer_format(out, "set user_project to the project that pays for the requests");
+    else if (status == 400 && reply_mentions(http, "user project"))
+        buffer_format(out, "check user_project, or the credentials' quota project");
+    else if (status == 400 && reply_mentions(http, "customer-supplied"))
+        buffer_format(out, "customer-supplied keys are not supported: rewrite the object under a "
+                           "Google-managed or Cloud KMS key, or leave it out by exclude_pattern");
+    else if (is_denied && sign_in_is_anonymous(gcs->client.sign_in))
+        buffer_format(out,
+                      "no credentials were sent, because of auth or " EMULATOR_VARIABLE
+                      ": sign in as an account with roles/storage.objectViewer on %s",
+                      gcs->root);
+    else if (status == 401)
+        buffer_format(out, "new tokens are refused too: check that %s is enabled", account);
+    else if (status == 403 && reply_mentions(http, "serviceusage"))
+        buffer_format(out,
+                      "grant roles/serviceusage.serviceUsageConsumer to %s on the project that "
+                      "pays (user_project, or the credentials' quota project)",
+                      account);
+    else if (status == 403 && reply_mentions(http, "billing account"))
+        buffer_format(out, "enable billing for the project that pays");
+    else if (status == 403 && reply_mentions(http, "scope(s)"))
+        buffer_format(out, "give the machine that runs as %s the scope " SCOPE_READ_ONLY, account);
+    else if (status == 403)
+        buffer_format(out, "grant roles/storage.objectViewer on %s to %s", gcs->root, account);
+    else if (status == 404)
+        buffer_format(out, "there is no bucket %s: check bucket and endpoint", gcs->bucket);
+    else if (status == 407)
+        buffer_format(out, "give the proxy's user and password in http_proxy");
+    else
+        buffer_format(out, "check bucket and endpoint");
+}
+
+enum attempt gcs_explain_refusal(const struct gcs *gcs, const struct http *http,
+                                 struct error *error)
+{
+    struct buffer remedy = {0};
+    append_remedy(&remedy, gcs, http);
+    error_write(error, error->kind, "%s; %s", error->message, buffer_text(&remedy));
+    buffer_free(&remedy);
+    return ATTEMPT_FAILED;
+}
+
+static bool read_small_object(struct store *store, const char *name, struct buffer *out,
+                              struct error *error)
+{
+    struct object object;
+    int64_t asked_at;
+    if (!store->stat(store, name, &object, &asked_at, error))
+        return false;
+    if (object.size == 0 || object.size > CREDENTIAL_MOST_BYTES || object.is_gzip_encoded)
+        return error_set(error, ERROR_CONFIG,
+                         "it is empty, over 1 MiB or compressed; store the key file as it is");
+    struct range range = {.size = object.size};
+    bool is_read = store->read(store, 0, &object, &range, error);
+    buffer_append(out, buffer_view(&range.bytes));
+    buffer_free(&range.bytes);
+    spool_free(&range.whole);
+    return is_read;
+}
+
+static bool read_stored_key(const struct google_options *options, struct buffer *out,
+                            struct error *error)
+{
+    const char *path = options->credentials_path + strlen("gs://");
+    const char *slash = strchr(path, '/');
+    if (!slash || slash == path || !slash[1])
+        return error_set(error, ERROR_CONFIG, "it names no object; write gs://bucket/key.json");
+
+    struct google_options by_default = *options;
+    by_default.credentials_path = NULL;
+    char *bucket = memory_copy_text(view_between(path, slash));
+    struct store *store = gcs_store_open(bucket, &by_default, error);
+    free(bucket);
+    if (!store)
+        return false;
+    bool is_read = read_small_object(store, slash + 1, out, error);
+    store->close(store);
+    /* Or the caller would take the object that it asked for to be gone. */
+    if (!is_read && error->kind == ERROR_GONE)
+        error->kind = ERROR_CONFIG;
+    return is_read;
+}
+
+static struct view without_suffix(struct view text, struct view suffix)
+{
+    while (view_ends_with(text, suffix))
+        text.size -= suffix.size;
+    return text;
+}
+
+static bool choose_endpoint(struct gcs *gcs, const char *setting, struct error *error)
+{
+    const char *given = setting ? setting : environment_get(EMULATOR_VARIABLE);
+    if (!given)
+        given = GOOGLE_ENDPOINT;
+    /* Without a scheme, an emulator's host means HTTP, as it does to Google's Go client. */
+    const char *scheme = setting ? "https://" : "http://";
+    struct view base = without_suffix(without_suffix(view_of(given), VIEW("/")), VIEW(API_PATH));
+    gcs->endpoint = memory_format("%s%.*s", strstr(given, ":/") ? "" : scheme, VIEW_ARGS(base));
+
+    /* It is not quoted, since it may hold a password. */
+    return (url_classify(gcs->endpoint) != URL_INVALID && !strchr(gcs->endpoint, '?')) ||
+           error_set(error, ERROR_CONFIG,
+                     "%s must be an http or https URL with no user or query, like " GOOGLE_ENDPOINT,
+                     setting ? "endpoint" : EMULATOR_VARIABLE);
+}
+
+static void gcs_close(struct store *store)
+{
+    struct gcs *gcs = (struct gcs *)store;
+    http_free(gcs->coordinator);
+    for (size_t i = 0; i < STORE_MOST_WORKERS; i++)
+        http_free(gcs->workers[i]);
+    google_close(&gcs->client);
+    free(gcs->root);
+    free(gcs->bucket);
+    free(gcs->endpoint);
+    free(gcs);
+}
+
+struct store *gcs_store_open(const char *bucket, const struct google_options *options,
+                             struct error *error)
+{
+    struct gcs *gcs = memory_new(1, sizeof *gcs);
+    gcs->bucket = memory_copy_text(view_of(bucket));
+    gcs->root = memory_format("gs://%s/", bucket);
+    gcs->store = (struct store){
+        .root = gcs->root,
+        .list = gcs_list,
+        .stat = gcs_stat,
+        .read = gcs_read,
+        .close = gcs_close,
+    };
+    struct google_service service = {
+        .scope = SCOPE_READ_ONLY,
+        .is_emulated = environment_get(EMULATOR_VARIABLE) != NULL,
+        .read_stored_key = read_stored_key,
+    };
+    if (!google_open(&gcs->client, options, &service, error) ||
+        !choose_endpoint(gcs, unless_empty(options->endpoint), error)) {
+        gcs_close(&gcs->store);
+        return NULL;
+    }
+    if (url_classify(gcs->endpoint) == URL_HTTP && !sign_in_is_anonymous(gcs->client.sign_in))
+        log_warning("%s is plain HTTP, so the access token travels unencrypted; use https, or "
+                    "set auth to anonymous for an emulator",
+                    gcs->endpoint);
+    return &gcs->store;
+}

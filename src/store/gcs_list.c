@@ -1,0 +1,206 @@
+/* Objects' metadata: listings and single objects. */
+#include <stdlib.h>
+
+#include "base/base64.h"
+#include "base/limits.h"
+#include "base/memory.h"
+#include "base/timestamp.h"
+#include "google/reply.h"
+#include "google/url.h"
+#include "store/gcs_internal.h"
+
+#define OBJECT_FIELDS \
+    "name,generation,size,timeCreated,updated,timeFinalized,crc32c,contentEncoding,storageClass"
+
+/* A thousand names of 1,024 bytes fit, even if every byte is escaped. */
+#define REPLY_BYTES (16 * MIB)
+
+static bool read_time(const json_t *resource, const char *name, int64_t *instant)
+{
+    const char *text = member_text(resource, name);
+    return text && timestamp_parse(view_of(text), instant);
+}
+
+static bool read_crc32c(const char *text, uint32_t *crc)
+{
+    struct buffer bytes = {0};
+    bool is_valid = base64_decode(&bytes, view_of(text)) && bytes.size == sizeof *crc;
+    for (size_t i = 0; is_valid && i < bytes.size; i++)
+        *crc = *crc << 8 | (unsigned char)bytes.data[i];
+    buffer_free(&bytes);
+    return is_valid;
+}
+
+bool gcs_read_resource(const json_t *resource, struct object *object)
+{
+    const char *crc = member_text(resource, "crc32c");
+    const char *encoding = member_text(resource, "contentEncoding");
+    const char *storage_class = member_text(resource, "storageClass");
+    *object = (struct object){
+        .name = member_text(resource, "name"),
+        .has_crc32c = crc != NULL,
+        .is_gzip_encoded = encoding && strcasecmp(encoding, "gzip") == 0,
+    };
+    bool is_finalized = read_time(resource, "timeFinalized", &object->created);
+    /* Only zonal buckets show objects that are still being written. */
+    object->is_unfinalized = !is_finalized && storage_class && strcmp(storage_class, "RAPID") == 0;
+
+    int64_t size;
+    if (!object->name || !member_count(resource, "generation", &object->generation) ||
+        !member_count(resource, "size", &size) ||
+        !(is_finalized || read_time(resource, "timeCreated", &object->created)))
+        return false;
+    object->size = (uint64_t)size;
+    if (!read_time(resource, "updated", &object->updated))
+        object->updated = object->created;
+    return !crc || read_crc32c(crc, &object->crc32c);
+}
+
+/* A GET whose reply is JSON. */
+struct query {
+    struct buffer url;
+    bool (*read)(struct query *query); /* false if the reply is not what was asked for */
+    bool is_for_one_object;
+
+    json_t *reply;
+    int64_t asked_at; /* by the server's clock, and not after the truth; or TIMESTAMP_NONE */
+    struct object *objects;
+    size_t count;
+};
+
+static void query_free(struct query *query)
+{
+    buffer_free(&query->url);
+    json_decref(query->reply);
+    free(query->objects);
+}
+
+static enum attempt try_query(struct gcs *gcs, struct query *query, struct retry *retry,
+                              struct error *error)
+{
+    struct http *http = gcs_connection(gcs, &gcs->coordinator);
+    struct http_request request = {.url = buffer_text(&query->url), .reply_limit = REPLY_BYTES};
+    int64_t start = timestamp_monotonic();
+    enum attempt outcome = google_send(&gcs->client, http, &request, retry, error);
+    if (outcome != ATTEMPT_DONE)
+        return outcome;
+
+    /* The server stamped its reply at some moment of the exchange: suppose the last. */
+    int64_t date = http_date(http);
+    query->asked_at = date == TIMESTAMP_NONE ? date : date - (timestamp_monotonic() - start);
+
+    if (query->is_for_one_object && http_status(http) == 404 &&
+        !reply_mentions(http, "specified bucket does not exist"))
+        return attempt_failed(error, ERROR_GONE, "there is no such object");
+    if (!http_is_success(http))
+        return gcs_explain_refusal(gcs, http, error);
+
+    json_decref(query->reply);
+    query->reply = http_json(http);
+    if (query->read(query))
+        return ATTEMPT_DONE;
+    return attempt_again(error, "the reply of %s is not Cloud Storage's JSON (check endpoint)",
+                         gcs->endpoint);
+}
+
+static bool run_query(struct gcs *gcs, struct query *query, struct error *error)
+{
+    query->asked_at = TIMESTAMP_NONE;
+    url_append_parameter(&query->url, "prettyPrint", "false");
+    struct retry retry = {.most = gcs->client.options->max_retries};
+    while (retry_is_due(&retry, try_query(gcs, query, &retry, error), error))
+        continue;
+    return retry.has_succeeded;
+}
+
+static bool is_absent_or(const json_t *value, json_type type)
+{
+    return !value || json_is_null(value) || json_typeof(value) == type;
+}
+
+/* The whole page is checked before any of it is visited, so that a retry repeats nothing. */
+static bool read_page(struct query *query)
+{
+    const json_t *items = json_object_get(query->reply, "items");
+    const json_t *token = json_object_get(query->reply, "nextPageToken");
+    const char *kind = member_text(query->reply, "kind");
+    /* `{}` is an empty last page, but a gateway's {"message": ...} must not pass for one. */
+    bool is_page = items || token || (kind && strcmp(kind, "storage#objects") == 0) ||
+                   (json_is_object(query->reply) && json_object_size(query->reply) == 0);
+    if (!is_page || json_object_get(query->reply, "error") || !is_absent_or(items, JSON_ARRAY) ||
+        !is_absent_or(token, JSON_STRING))
+        return false;
+
+    query->count = json_array_size(items);
+    query->objects = memory_resize(query->objects, query->count + 1, sizeof *query->objects);
+    for (size_t i = 0; i < query->count; i++) {
+        if (!gcs_read_resource(json_array_get(items, i), &query->objects[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool fetch_page(struct gcs *gcs, const struct listing *listing, const char *token,
+                       struct query *page, struct error *error)
+{
+    gcs_append_url(&page->url, gcs, "", NULL);
+    url_append_parameter(&page->url, "fields", "nextPageToken,items(" OBJECT_FIELDS ")");
+    url_append_parameter(&page->url, "maxResults", "1000");
+    if (*listing->prefix)
+        url_append_parameter(&page->url, "prefix", listing->prefix);
+    if (listing->start_offset)
+        url_append_parameter(&page->url, "startOffset", listing->start_offset);
+    if (token)
+        url_append_parameter(&page->url, "pageToken", token);
+
+    bool is_fetched = run_query(gcs, page, error);
+    const char *next = member_text(page->reply, "nextPageToken");
+    if (is_fetched && token && next && strcmp(token, next) == 0)
+        is_fetched = error_set(error, ERROR_TRANSPORT,
+                               "%s gives the same page again and again; check endpoint, and any "
+                               "cache on the way to it",
+                               gcs->endpoint);
+    return is_fetched || error_prefix(error, "cannot list %s%s", gcs->root, listing->prefix);
+}
+
+bool gcs_list(struct store *store, struct listing *listing, struct error *error)
+{
+    char *token = NULL;
+    bool is_listed;
+    do {
+        struct query page = {.read = read_page};
+        is_listed = fetch_page((struct gcs *)store, listing, token, &page, error);
+        if (!token)
+            listing->began = page.asked_at;
+        for (size_t i = 0; is_listed && i < page.count; i++)
+            is_listed = listing->visit(listing->context, &page.objects[i], error);
+
+        const char *next = member_text(page.reply, "nextPageToken");
+        free(token);
+        token = is_listed && next ? memory_copy_text(view_of(next)) : NULL;
+        query_free(&page);
+    } while (token);
+    return is_listed;
+}
+
+static bool read_one_object(struct query *query)
+{
+    query->objects = memory_resize(query->objects, 1, sizeof *query->objects);
+    return gcs_read_resource(query->reply, query->objects);
+}
+
+bool gcs_stat(struct store *store, const char *name, struct object *object, int64_t *asked_at,
+              struct error *error)
+{
+    struct gcs *gcs = (struct gcs *)store;
+    struct query query = {.read = read_one_object, .is_for_one_object = true};
+    gcs_append_url(&query.url, gcs, "", name);
+    url_append_parameter(&query.url, "fields", OBJECT_FIELDS);
+    bool is_found = run_query(gcs, &query, error);
+    if (is_found)
+        *object = query.objects[0];
+    object->name = name;
+    *asked_at = query.asked_at;
+    query_free(&query);
+    return is_found || error_prefix(error, "%s%s", gcs->root, name);
+}
