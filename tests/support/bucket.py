@@ -1,0 +1,287 @@
+"""A Cloud Storage bucket and its token services on loopback, after Google's documentation.
+
+    bucket.put("a.avro", content, time=datetime(...))
+    bucket.inject("download", faults.status(503), faults.cut())   # the next two downloads
+    bucket.on("list", lambda request: bucket.put(...))            # while a listing runs
+    tap.run(bucket.config(envelope="pubsub"))
+    bucket.downloaded                                             # ["a.avro", ...]
+
+A request's kind is list, stat, download, token (any sign-in request) or other.
+"""
+
+import base64
+import bisect
+import gzip
+import itertools
+import random
+import re
+import threading
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import format_datetime
+from urllib.parse import unquote
+
+import google_crc32c
+
+from support import faults
+from support.accounts import EVERYTHING, SCOPES, Accounts
+from support.faults import refusal
+from support.loopback import Reply, Server, json_reply
+
+OBJECT_ROUTE = re.compile(r"(/download)?/storage/v1/b/([^/]+)/o(?:/([\w.~%-]+))?", re.ASCII)
+TOKEN_MARK = "+/=& é"  # in every page token, to catch a client that does not encode it
+
+
+def rfc3339(time):
+    precision = "microseconds" if time.microsecond % 1000 else "milliseconds"
+    return time.astimezone(UTC).isoformat(timespec=precision).replace("+00:00", "Z")
+
+
+@dataclass
+class Object:
+    content: bytes
+    resource: dict
+
+    @property
+    def generation(self):
+        return self.resource["generation"]
+
+    def described(self, fields):
+        wanted = set(re.findall(r"\w+", fields)) if fields else self.resource
+        return {k: v for k, v in self.resource.items() if k in wanted and v is not None}
+
+
+class Bucket(Server):
+    def __init__(self, name="example-bucket", tls=None):
+        super().__init__(tls)
+        self.name = name
+        self.accounts = Accounts(self.url, self.now)
+        self.objects = {}
+        self.requests = []
+
+        self.clock = None  # a datetime stops the clock there, for Date and for new objects
+        self.page_size = 1000
+        self.has_empty_pages = False  # one before each page that has items
+        self.is_public = False
+        self.readers = None  # or the only accounts that have Object Viewer
+        self.is_requester_pays = False
+        self.ignores_range = False
+        self.ignores_generation = False
+
+        self.lock = threading.RLock()
+        self.hooks = []
+        self.names = None  # sorted, while no object comes or goes
+        self.generations = random.Random(0)  # Google does not promise that they rise
+
+    def now(self):
+        time = datetime.now(UTC)
+        return self.clock or time.replace(microsecond=time.microsecond // 1000 * 1000)
+
+    def put(self, name, content, time=None, **resource):
+        """`time` is a datetime. `resource` sets fields of the metadata; None leaves one out."""
+        stamp = rfc3339(time or self.now())
+        crc32c = google_crc32c.value(content).to_bytes(4, "big")
+        with self.lock:
+            usual = {
+                "kind": "storage#object",
+                "name": name,
+                "bucket": self.name,
+                "generation": str(self.generations.randrange(10**15, 2 * 10**15)),
+                "metageneration": "1",
+                "contentType": "application/octet-stream",
+                "storageClass": "STANDARD",
+                "size": str(len(content)),
+                "crc32c": base64.b64encode(crc32c).decode(),
+                "timeCreated": stamp,
+                "updated": stamp,
+                "timeFinalized": stamp,
+            }
+            self.objects[name] = Object(content, usual | resource)
+            self.names = None
+            return self.objects[name]
+
+    def edit(self, name, time=None, **resource):
+        """Changes metadata only."""
+        current = self.objects[name].resource
+        current["metageneration"] = str(int(current["metageneration"]) + 1)
+        current |= {"updated": rfc3339(time or self.now())} | resource
+
+    def delete(self, name):
+        with self.lock:
+            del self.objects[name]
+            self.names = None
+
+    def config(self, top=None, **table):
+        """A config with one table, `events`, that signs in with a service account's key."""
+        return {
+            "bucket": f"gs://{self.name}",
+            "endpoint": self.url,
+            "credentials_json": self.accounts.service_account(),
+            "tables": [{"name": "events"} | table],
+        } | (top or {})
+
+    def requests_of(self, kind):
+        return [request for request in self.requests if request.kind == kind]
+
+    @property
+    def downloaded(self):
+        """The object's name for each download request."""
+        return [request.name for request in self.requests_of("download")]
+
+    def on(self, kind, hook, name=None):
+        """Calls `hook(request)` before each such request is answered. It may change the bucket,
+        or wait, and if it returns a fault, that spoils the reply."""
+        self.hooks.append((kind, name, hook))
+
+    def inject(self, kind, *faults, name=None):
+        """Spoils the next requests, one for each fault; None lets one pass."""
+        queue = iter(faults)
+        self.on(kind, lambda request: next(queue, None), name)
+
+    def always(self, kind, fault, name=None):
+        self.on(kind, lambda request: fault, name)
+
+    def storm(self, seed, rate=0.3, flips=True):
+        """Spoils that share of all requests, each at most twice. Thread timing does not change
+        which. Set a short stall_timeout."""
+        counters = {}
+
+        def hook(request):
+            last_byte = request.headers.get("Range", "").partition("-")[2]
+            key = request.kind, request.name, request.query.get("pageToken"), last_byte
+            attempt = next(counters.setdefault(key, itertools.count()))
+            chance = random.Random(f"{seed} {key} {attempt}")
+            if attempt >= 2 or chance.random() >= rate:
+                return None
+            if request.kind != "token" and chance.random() < 0.1:
+                return faults.status(401)
+            if request.kind == "download" and flips and chance.random() < 0.2:
+                return faults.flip(chance.random())
+            return faults.passing(chance)
+
+        for kind in "token", "list", "stat", "download":
+            self.on(kind, hook)
+
+    def answer(self, request):
+        serve = self.route(request)
+        self.requests.append(request)
+        spoilers = [
+            hook(request)
+            for kind, name, hook in self.hooks
+            if kind == request.kind and name in (None, request.name)
+        ]
+        with self.lock:
+            reply = serve(request)
+        for fault in filter(callable, spoilers):
+            reply = fault(reply)
+        reply.headers.setdefault("Date", format_datetime(self.now().astimezone(UTC), usegmt=True))
+        request.status = reply.status
+        return reply
+
+    def route(self, request):
+        if serve := self.accounts.routes.get((request.method, request.path)):
+            request.kind = "token"
+            return serve
+        match = OBJECT_ROUTE.fullmatch(request.path)
+        if not match or request.method != "GET":
+            return lambda request: refusal(403, "Object Viewer does not allow this call.")
+        is_download, bucket, name = match.groups()
+        request.name = name and unquote(name)
+        request.kind = "download" if is_download else "stat" if name else "list"
+        serve = {"download": self.download, "stat": self.stat, "list": self.list}[request.kind]
+        return lambda request: self.check_access(request, bucket) or serve(request)
+
+    def refuse(self, request, code, message, reason=None):
+        if request.kind == "download":
+            return Reply(code, message.encode(), {"Content-Type": "text/html; charset=UTF-8"})
+        return refusal(code, message, reason)
+
+    def check_access(self, request, bucket):
+        token = self.accounts.bearer(request)
+        if not token and "Authorization" in request.headers:
+            return self.refuse(request, 401, "Invalid Credentials")
+        if bucket != self.name:
+            return self.refuse(request, 404, "The specified bucket does not exist.")
+        payer = request.query.get("userProject") or request.headers["x-goog-user-project"]
+        if self.is_requester_pays and not payer:
+            message = "Bucket is a requester pays bucket but no user project provided."
+            return self.refuse(request, 400, message, "userProjectMissing")
+        if self.is_public:
+            return None
+        if not token:
+            return self.refuse(request, 401, "Anonymous caller does not have access.", "required")
+        if token.scope != EVERYTHING and SCOPES + "devstorage." not in token.scope:
+            return self.refuse(request, 403, "Provided scope(s) are not authorized")
+        if self.readers is not None and token.account not in self.readers:
+            return self.refuse(request, 403, "The caller does not have permission.")
+        return None
+
+    def list(self, request):
+        query = request.query
+        prefix, fields = query.get("prefix", ""), query.get("fields")
+        token = query.get("pageToken", TOKEN_MARK + "0")
+        if not token.startswith(TOKEN_MARK):
+            return refusal(400, "Invalid argument.", "invalid")
+        is_after_empty_page, last = token[len(TOKEN_MARK)] == "1", token[len(TOKEN_MARK) + 1 :]
+
+        # Code points sort as their UTF-8 bytes do.
+        self.names = self.names or sorted(self.objects)
+        lowest = max(prefix, query.get("startOffset", ""))
+        start = max(bisect.bisect_left(self.names, lowest), bisect.bisect_right(self.names, last))
+        size = min(self.page_size, int(query.get("maxResults", 1000)))
+        names = [name for name in self.names[start : start + size + 1] if name.startswith(prefix)]
+
+        page = {"kind": "storage#objects"}
+        if names and self.has_empty_pages and not is_after_empty_page:
+            page["nextPageToken"] = f"{TOKEN_MARK}1{last}"
+        elif names:
+            page["items"] = [self.objects[name].described(fields) for name in names[:size]]
+            if len(names) > size:
+                page["nextPageToken"] = f"{TOKEN_MARK}0{names[size - 1]}"
+        return json_reply({k: v for k, v in page.items() if not fields or k in fields})
+
+    def no_such_object(self, request):
+        return self.refuse(request, 404, f"No such object: {self.name}/{request.name}")
+
+    def stat(self, request):
+        if request.name not in self.objects:
+            return self.no_such_object(request)
+        return json_reply(self.objects[request.name].described(request.query.get("fields")))
+
+    def download(self, request):
+        assert request.query["alt"] == "media"
+        stored = self.objects.get(request.name)
+        asked = None if self.ignores_generation else request.query.get("generation")
+        if not stored or asked not in (None, stored.generation):
+            return self.no_such_object(request)
+        resource, content = stored.resource, stored.content
+        if "customerEncryption" in resource:
+            message = "The target object is encrypted by a customer-supplied encryption key."
+            return self.refuse(request, 400, message)
+
+        headers = {
+            "Content-Type": resource["contentType"],
+            "Last-Modified": format_datetime(datetime.fromisoformat(resource["updated"]), True),
+            "X-Goog-Generation": stored.generation,
+            "X-Goog-Stored-Content-Length": len(content),
+            "X-Goog-Stored-Content-Encoding": resource.get("contentEncoding", "identity"),
+        }
+        if is_transcoded(request, resource):
+            return Reply(200, gzip.decompress(content), headers, is_chunked=True)
+        headers["Content-Encoding"] = resource.get("contentEncoding")
+        if self.ignores_range or "Range" not in request.headers:
+            return Reply(200, content, headers | {"X-Goog-Hash": f"crc32c={resource['crc32c']}"})
+
+        first, last = re.fullmatch(r"bytes=(\d+)-(\d*)", request.headers["Range"]).groups()
+        first, last = int(first), min(int(last or len(content)), len(content) - 1)
+        if first >= len(content):
+            return Reply(416, b"", {"Content-Range": f"bytes */{len(content)}"})
+        headers["Content-Range"] = f"bytes {first}-{last}/{len(content)}"
+        return Reply(206, content[first : last + 1], headers)
+
+
+def is_transcoded(request, resource):
+    if resource.get("contentEncoding") != "gzip" or resource.get("cacheControl") == "no-transform":
+        return False
+    accepts_gzip = "gzip" in request.headers.get("Accept-Encoding", "")
+    return not accepts_gzip or resource["contentType"] == "application/gzip"
