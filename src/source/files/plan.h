@@ -29,6 +29,7 @@ struct plan_options {
     const char *table;
     const char *format;
     const char *replication_key;
+    struct texts key_properties; /* noted in the bookmark; with no `items`, the old note stays */
     bool has_pubsub_envelope;
 
     struct texts folders; /* none means the root */
@@ -54,7 +55,8 @@ struct plan_options {
 };
 
 /* Checks the options and reads the table's bookmark (NULL for none), with no I/O. Failures are
- * ERROR_CONFIG and name the setting or the state; the caller adds the table. NULL on failure. */
+ * ERROR_CONFIG and name the setting or the state; the caller adds the table. NULL on failure.
+ * Call it before any thread starts: it may set TZ for a moment. */
 struct plan *plan_open(const struct plan_options *options, struct store *store,
                        const json_t *bookmark, struct error *error);
 

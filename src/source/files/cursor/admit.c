@@ -1,0 +1,196 @@
+/* A cursor during the listing. */
+#include "source/files/cursor/cursor.h"
+
+#include <stdlib.h>
+
+void cursor_begin(struct cursor *cursor)
+{
+    const struct plan_options *options = cursor->options;
+    struct position *position = &cursor->position;
+    cursor->listing_began = TIMESTAMP_NONE;
+    mark_assign(&cursor->newest_done, MARK_LOWEST);
+    mark_assign(&cursor->lift, MARK_LOWEST);
+    cursor->queue.cap = options->cursor == CURSOR_NONE ? 0 : options->max_files;
+    cursor->queue.order = options->cursor == CURSOR_FILE_NAME            ? ORDER_NAME
+                          : options->timestamp_mode == TIMESTAMP_UPDATED ? ORDER_UPDATED
+                                                                         : ORDER_CREATED;
+    for (size_t i = 0; i < position->ledger.count; i++) {
+        const struct entry *entry = &position->ledger.entries[i];
+        struct folder *lister = position->folders.items[entry->folder].lister;
+        cursor->owes_files |= entry->kind == ENTRY_OWED;
+        if (lister)
+            lister->owes_files |= entry->kind == ENTRY_OWED;
+    }
+}
+
+void cursor_free(struct cursor *cursor)
+{
+    position_free(&cursor->position);
+    sha256_free(&cursor->hash);
+    mark_free(&cursor->newest_done);
+    mark_free(&cursor->lift);
+    queue_free(&cursor->queue);
+    free(cursor->outcomes);
+}
+
+void cursor_note_clock(struct cursor *cursor, int64_t listing_began)
+{
+    if (!cursor->has_begun)
+        cursor->now =
+            listing_began == TIMESTAMP_NONE ? cursor->options->run_started : listing_began;
+    if (!cursor->has_begun || listing_began < cursor->listing_began)
+        cursor->listing_began = listing_began;
+    cursor->has_begun = true;
+}
+
+/* By the timestamp_mode that the position was reached in, as is all that it remembers. */
+static bool is_behind(const struct cursor *cursor, const struct folder *folder,
+                      const struct object *file)
+{
+    const struct position *position = &cursor->position;
+    return mark_compare(cursor_mark(file, position->timestamp_mode), position->floor) <= 0 ||
+           (folder->last_name && strcmp(file->name, folder->last_name) <= 0);
+}
+
+bool cursor_replaces_floor(const struct cursor *cursor)
+{
+    return cursor->options->cursor == CURSOR_LAST_MODIFIED &&
+           cursor->options->timestamp_mode != cursor->position.timestamp_mode;
+}
+
+static bool is_too_old(const struct cursor *cursor, const struct object *file)
+{
+    const struct plan_options *options = cursor->options;
+    int64_t time = cursor_mark(file, options->timestamp_mode).time;
+    return time < options->start_date ||
+           (options->max_age && time < cursor->now - options->max_age);
+}
+
+static bool is_forgettable(const struct cursor *cursor, const struct object *file)
+{
+    const struct plan_options *options = cursor->options;
+    int64_t age = options->forget_after ? options->forget_after : options->max_age;
+    return options->cursor == CURSOR_LEDGER && (file->created < cursor->position.forgotten_before ||
+                                                (age && file->created < cursor->now - age));
+}
+
+static struct entry listed_entry(struct cursor *cursor, const struct folder *folder,
+                                 const struct object *file, enum entry_kind kind,
+                                 struct fingerprint fingerprint)
+{
+    struct mark mark = cursor_mark(file, cursor->options->timestamp_mode);
+    bool is_done = kind == ENTRY_READ || kind == ENTRY_PASSED_OVER;
+    if (is_done && mark_compare(mark, cursor->newest_done) > 0)
+        mark_assign(&cursor->newest_done, mark);
+    return (struct entry){.fingerprint = fingerprint,
+                          .folder = folders_index(&cursor->position.folders, folder),
+                          .kind = kind,
+                          .is_listed = true,
+                          .time = mark.time};
+}
+
+static void remember(struct cursor *cursor, const struct folder *folder, const struct object *file,
+                     enum entry_kind kind)
+{
+    struct fingerprint fingerprint =
+        cursor_fingerprint(cursor, &cursor->hash, file, cursor->options->timestamp_mode);
+    ledger_add(&cursor->position.ledger, listed_entry(cursor, folder, file, kind, fingerprint));
+}
+
+static struct entry *recall(struct cursor *cursor, const struct object *file, bool *is_by_name)
+{
+    const struct position *position = &cursor->position;
+    *is_by_name = false;
+    if (position->ledger.indexed == 0)
+        return NULL;
+    struct entry *entry =
+        ledger_find(&position->ledger,
+                    cursor_fingerprint(cursor, &cursor->hash, file, position->timestamp_mode));
+    if (entry || !cursor->owes_files)
+        return entry;
+    *is_by_name = true;
+    return ledger_find(&position->ledger, fingerprint_of_name(&cursor->hash, file->name));
+}
+
+/* An entry that no listed file renews is dropped when the listing is over. */
+static void renew(struct cursor *cursor, struct entry *entry, bool is_by_name,
+                  const struct folder *folder, const struct object *file)
+{
+    enum entry_kind kind = entry->kind;
+    bool is_done = kind == ENTRY_READ || kind == ENTRY_PASSED_OVER;
+    if (is_done && cursor->options->cursor == CURSOR_LAST_MODIFIED &&
+        !cursor_replaces_floor(cursor) && is_behind(cursor, folder, file))
+        return;
+    if (is_by_name || cursor->options->timestamp_mode == cursor->position.timestamp_mode) {
+        *entry = listed_entry(cursor, folder, file, kind, entry->fingerprint);
+        return;
+    }
+    struct fingerprint fingerprint =
+        cursor_fingerprint(cursor, &cursor->hash, file, cursor->options->timestamp_mode);
+    struct entry renewed = listed_entry(cursor, folder, file, kind, fingerprint);
+    if (fingerprint_compare(&fingerprint, entry) == 0)
+        *entry = renewed;
+    else
+        ledger_add(&cursor->position.ledger, renewed);
+}
+
+static void pass_over(struct cursor *cursor, struct folder *folder, const struct object *file)
+{
+    const struct plan_options *options = cursor->options;
+    struct mark mark = cursor_mark(file, options->timestamp_mode);
+    if (options->cursor == CURSOR_FILE_NAME) {
+        folder_reach(folder, file->name);
+    } else if (options->cursor == CURSOR_LAST_MODIFIED && cursor->listing_began != TIMESTAMP_NONE &&
+               mark.time < cursor->listing_began - options->lookback) {
+        if (mark_compare(mark, cursor->lift) > 0)
+            mark_assign(&cursor->lift, mark);
+    } else {
+        remember(cursor, folder, file, ENTRY_PASSED_OVER);
+    }
+}
+
+/* The line may pass it meanwhile, so whatever has its name by then is owed. */
+static void wait_for(struct cursor *cursor, const struct folder *folder, const struct object *file)
+{
+    enum cursor_kind kind = cursor->options->cursor;
+    struct fingerprint name = fingerprint_of_name(&cursor->hash, file->name);
+    if (kind == CURSOR_LAST_MODIFIED || kind == CURSOR_FILE_NAME)
+        ledger_add(&cursor->position.ledger, listed_entry(cursor, folder, file, ENTRY_OWED, name));
+}
+
+void cursor_admit(struct cursor *cursor, struct folder *folder, const struct object *file,
+                  bool is_selected)
+{
+    bool is_by_name;
+    struct entry *entry = recall(cursor, file, &is_by_name);
+    folder->has_objects = true;
+    if (is_forgettable(cursor, file)) {
+        if (entry && cursor->position.forgotten_before <= file->created)
+            cursor->position.forgotten_before = file->created + 1;
+        cursor->too_old_count += is_selected && !entry;
+        return;
+    }
+    bool is_owed = entry && entry->kind == ENTRY_OWED;
+    bool is_wanted = is_selected && !is_too_old(cursor, file);
+    if (entry && !(is_owed && is_wanted && cursor->passes_over && !file->is_unfinalized))
+        renew(cursor, entry, is_by_name, folder, file);
+    if (!is_selected || (entry && !is_owed))
+        return;
+
+    if (!is_owed && is_behind(cursor, folder, file) && !file->is_unfinalized) {
+        if (cursor_replaces_floor(cursor))
+            remember(cursor, folder, file, ENTRY_PASSED_OVER);
+    } else if (!is_wanted) {
+        cursor->too_old_count++;
+    } else if (file->is_unfinalized) {
+        folder->has_unread = true;
+        cursor->unfinalized_count++;
+        if (!is_owed)
+            wait_for(cursor, folder, file);
+    } else if (cursor->passes_over) {
+        pass_over(cursor, folder, file);
+    } else {
+        folder->has_unread = true;
+        queue_add(&cursor->queue, file);
+    }
+}

@@ -1,0 +1,202 @@
+#include "source/files/cursor/bookmark.h"
+
+#include "base/memory.h"
+#include "source/files/cursor/fields.h"
+
+#define VERSION 1
+#define VALUE_KEY "replication_key_value"
+
+static bool fail_as_damaged(struct error *error)
+{
+    return error_set(error, ERROR_CONFIG,
+                     "the bookmark in the state is damaged: %s; restore an earlier state, or make "
+                     "a new one with the reset command",
+                     error->message);
+}
+
+static bool check_version(const json_t *stored, struct error *error)
+{
+    json_t *version;
+    if (!field_read(stored, "version", JSON_INTEGER, &version, error))
+        return fail_as_damaged(error);
+    if (json_integer_value(version) == VERSION)
+        return true;
+    return error_set(error, ERROR_CONFIG,
+                     "the bookmark in the state has version %" JSON_INTEGER_FORMAT
+                     ", and this tap reads version %d; upgrade the tap, or make a new state with "
+                     "the reset command",
+                     json_integer_value(version), VERSION);
+}
+
+static bool check_shard(const json_t *stored, struct error *error)
+{
+    json_t *index, *count;
+    if (!field_read(stored, "shard_index", JSON_INTEGER, &index, error) ||
+        !field_read(stored, "shard_count", JSON_INTEGER, &count, error))
+        return fail_as_damaged(error);
+    if (json_integer_value(index) == 0 && json_integer_value(count) == 1)
+        return true;
+    return error_set(error, ERROR_CONFIG,
+                     "the bookmark in the state belongs to shard %" JSON_INTEGER_FORMAT
+                     " of %" JSON_INTEGER_FORMAT ", and this run is shard 0 of 1; give this run "
+                     "its own state, or make one with the reset command",
+                     json_integer_value(index), json_integer_value(count));
+}
+
+static bool have_same_names(json_t *a, const json_t *b)
+{
+    for (void *at = json_object_iter(a); at; at = json_object_iter_next(a, at)) {
+        if (!json_object_get(b, json_object_iter_key(at)))
+            return false;
+    }
+    return json_object_size(a) == json_object_size(b);
+}
+
+static void append_names(struct buffer *out, json_t *object)
+{
+    const char *separator = "";
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        buffer_format(out, "%s%s", separator, json_object_iter_key(at));
+        separator = ", ";
+    }
+    if (!*separator)
+        buffer_append(out, VIEW("none"));
+}
+
+static bool refuse_names(json_t *before, json_t *now, struct error *error)
+{
+    struct buffer names = {0};
+    append_names(&names, before);
+    buffer_append(&names, VIEW(" to "));
+    append_names(&names, now);
+    error_write(error, ERROR_CONFIG,
+                "the parameters that the table uses have changed from %s since the state was "
+                "saved; change them back, or make a new state with the reset command",
+                buffer_text(&names));
+    buffer_free(&names);
+    return false;
+}
+
+static bool read_positions(struct bookmark *bookmark, bool is_full_refresh,
+                           struct position *position, struct error *error)
+{
+    const json_t *positions = json_object_get(bookmark->stored, "positions");
+    for (size_t i = 0; i < json_array_size(positions); i++) {
+        const json_t *stored = json_array_get(positions, i);
+        json_t *parameters;
+        int64_t reached;
+        bool ok = field_read(stored, "parameters", JSON_OBJECT, &parameters, error) &&
+                  field_read_time(stored, "reached", &reached, error);
+        if (ok && !bookmark->current && json_equal(parameters, position->parameters)) {
+            bookmark->current = stored;
+            ok = position_read(position, stored, error);
+        }
+        if (!ok) {
+            error_write_prefix(error, "positions[%zu]", i);
+            return fail_as_damaged(error);
+        }
+        if (!is_full_refresh && !have_same_names(parameters, position->parameters))
+            return refuse_names(parameters, position->parameters, error);
+        if (stored != bookmark->current)
+            bookmark->other_fingerprints += position_count_stored(stored);
+        /* The value that the tap wrote is some position's; any other was put there by hand. */
+        if (reached == bookmark->start)
+            bookmark->start = TIMESTAMP_NONE;
+    }
+    return true;
+}
+
+static bool is_hand_written(const json_t *stored)
+{
+    if (json_object_get(stored, "positions") || json_object_get(stored, "shard_count"))
+        return false;
+    return json_object_get(stored, VALUE_KEY) ||
+           json_object_size(stored) == (json_object_get(stored, "replication_key") ? 1 : 0);
+}
+
+bool bookmark_read(struct bookmark *bookmark, const json_t *stored, bool is_full_refresh,
+                   struct position *position, struct error *error)
+{
+    *bookmark = (struct bookmark){.last_served = TIMESTAMP_NONE, .start = TIMESTAMP_NONE};
+    if (!stored || json_is_null(stored))
+        return true;
+    if (!json_is_object(stored)) {
+        error_write(error, ERROR_CONFIG, "it is not an object");
+        return fail_as_damaged(error);
+    }
+    bool is_bare = is_hand_written(stored);
+    if ((!is_bare || json_object_get(stored, "version")) && !check_version(stored, error))
+        return false;
+    if (json_object_get(stored, VALUE_KEY) &&
+        !field_read_time(stored, VALUE_KEY, &bookmark->start, error))
+        return fail_as_damaged(error);
+    if (is_bare)
+        return true;
+
+    json_t *array;
+    if (!field_read_time(stored, "last_served", &bookmark->last_served, error) ||
+        !field_read(stored, "columns", JSON_ARRAY, &array, error) ||
+        !field_read(stored, "key_properties", JSON_ARRAY, &array, error) ||
+        !field_read(stored, "positions", JSON_ARRAY, &array, error))
+        return fail_as_damaged(error);
+    bookmark->stored = json_incref((json_t *)stored);
+    return check_shard(stored, error) && read_positions(bookmark, is_full_refresh, position, error);
+}
+
+static json_t *write_positions(const struct bookmark *bookmark, json_t *position)
+{
+    json_t *positions = memory_require(json_array());
+    const json_t *before = json_object_get(bookmark->stored, "positions");
+    for (size_t i = 0; i < json_array_size(before); i++) {
+        json_t *stored = json_array_get(before, i);
+        if (position && stored == bookmark->current)
+            field_append(positions, position);
+        else if (!position || have_same_names(json_object_get(stored, "parameters"),
+                                              json_object_get(position, "parameters")))
+            field_append(positions, json_incref(stored));
+    }
+    if (position && !bookmark->current)
+        field_append(positions, position);
+    return positions;
+}
+
+static json_t *stored_array(const struct bookmark *bookmark, const char *key)
+{
+    return bookmark->stored ? json_incref(json_object_get(bookmark->stored, key)) : json_array();
+}
+
+/* The key under which rows were loaded, so it changes only when the table has its turn. */
+static json_t *write_key(const struct bookmark *bookmark, struct texts key, bool was_served)
+{
+    if (!was_served || !key.items)
+        return stored_array(bookmark, "key_properties");
+    json_t *names = memory_require(json_array());
+    for (size_t i = 0; i < key.count; i++)
+        field_append(names, field_of_text(key.items[i]));
+    return names;
+}
+
+json_t *bookmark_write(const struct bookmark *bookmark, const struct plan_options *options,
+                       json_t *position, int64_t last_served)
+{
+    json_t *object = memory_require(bookmark->stored ? json_copy(bookmark->stored) : json_object());
+    bool was_served = last_served != TIMESTAMP_NONE;
+    field_set(object, "version", json_integer(VERSION));
+    field_set(object, "replication_key", field_of_text(options->replication_key));
+    field_set(object, VALUE_KEY,
+              position ? json_incref(json_object_get(position, "reached")) : json_null());
+    field_set(object, "last_served",
+              field_of_time(was_served ? last_served : bookmark->last_served));
+    field_set(object, "shard_index", json_integer(0));
+    field_set(object, "shard_count", json_integer(1));
+    field_set(object, "key_properties", write_key(bookmark, options->key_properties, was_served));
+    field_set(object, "columns", stored_array(bookmark, "columns"));
+    field_set(object, "positions", write_positions(bookmark, position));
+    return object;
+}
+
+void bookmark_free(struct bookmark *bookmark)
+{
+    json_decref(bookmark->stored);
+    bookmark->stored = NULL;
+}

@@ -1,0 +1,24 @@
+/* A table's bookmark: what belongs to the whole table, around a position for each set of parameter
+ * values. Every key is always written, since Meltano merges a state into the one before it. */
+#pragma once
+
+#include "source/files/cursor/position.h"
+
+struct bookmark {
+    json_t *stored;        /* NULL if there was none, or only one written by hand */
+    const json_t *current; /* the stored position of this run's parameter values, or NULL */
+    int64_t last_served;
+    int64_t start;             /* a replication_key_value that was set by hand, or TIMESTAMP_NONE */
+    size_t other_fingerprints; /* in the other positions */
+};
+
+/* Reads `stored`, which may be NULL, and fills a position fresh from position_init with the one
+ * for its parameters. Free the bookmark even after a failure. */
+bool bookmark_read(struct bookmark *bookmark, const json_t *stored, bool is_full_refresh,
+                   struct position *position, struct error *error);
+
+/* Takes `position`, from position_write, or NULL to leave the positions as they were. */
+json_t *bookmark_write(const struct bookmark *bookmark, const struct plan_options *options,
+                       json_t *position, int64_t last_served);
+
+void bookmark_free(struct bookmark *bookmark);

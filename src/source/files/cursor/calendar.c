@@ -1,0 +1,155 @@
+#include "source/files/cursor/calendar.h"
+
+#include "base/log.h"
+#include "source/files/select/zone.h"
+
+#define MOST_PERIODS 100000
+
+static bool check_name(struct calendar *calendar, const struct plan_options *options,
+                       const char *text, struct token_usage *usage, struct error *error)
+{
+    struct buffer name = {0};
+    bool ok = tokens_expand(&name, text, &calendar->now, usage, error);
+    if (ok && options->objects.count && name.size == 0)
+        ok = error_set(error, ERROR_CONFIG, "the name is empty; give an object's whole name");
+    if (ok && (strstr(buffer_text(&name), "//") || strstr(name.data, "=/")))
+        log_warning("%s: %s \"%s\" looks as if a part is missing; Meltano erases ${date}, so "
+                    "write {date}",
+                    options->table, calendar->setting, name.data);
+    buffer_free(&name);
+    return ok || error_prefix(error, "%s \"%s\"", calendar->setting, text);
+}
+
+bool calendar_init(struct calendar *calendar, const struct plan_options *options,
+                   json_t *parameters, struct error *error)
+{
+    static const char *root[] = {""};
+    if (!zone_check(options->timezone, error))
+        return false;
+    int64_t offset = zone_offset(options->timezone, options->run_started);
+    int64_t earlier = zone_offset(options->timezone, options->run_started - options->lookback);
+    *calendar = (struct calendar){
+        .setting = options->objects.count ? "objects" : "folder",
+        .names = options->objects.count   ? options->objects
+                 : options->folders.count ? options->folders
+                                          : (struct texts){root, 1},
+        .now = {options->run_started + offset, options->run_started, options->parameters},
+        .lookback = options->lookback,
+        .lookback_offset = earlier < offset ? earlier : offset,
+    };
+    struct token_usage usage = {.parameters = parameters};
+    for (size_t i = 0; i < calendar->names.count; i++) {
+        if (!check_name(calendar, options, calendar->names.items[i], &usage, error))
+            return false;
+    }
+    calendar->period = usage.period;
+    calendar->farthest_days = usage.farthest_days;
+    return true;
+}
+
+/* Replaces `name` with what a checked text stands for at a wall time, and returns its period. */
+static int64_t expand(const struct calendar *calendar, const char *text, int64_t wall,
+                      struct buffer *name)
+{
+    struct token_values values = calendar->now;
+    struct token_usage usage = {0};
+    struct error never;
+    values.wall = wall;
+    name->size = 0;
+    tokens_expand(name, text, &values, &usage, &never);
+    buffer_text(name);
+    return usage.period;
+}
+
+static int64_t start_of(int64_t wall, int64_t period)
+{
+    return floor_divide(wall, period) * period;
+}
+
+static bool open_each_period(const struct calendar *calendar, struct position *position,
+                             const char *text, struct buffer *name, struct error *error)
+{
+    int64_t now = calendar->now.wall;
+    int64_t period = expand(calendar, text, now, name);
+    if (period == 0) {
+        folders_get(&position->folders, name->data)->is_fixed = true;
+        return true;
+    }
+    /* A name that tells the second is this run's own, and has no days between. */
+    bool catches_up = position->calendar != TIMESTAMP_NONE && period > SECOND;
+    int64_t first = start_of(catches_up ? position->calendar : now, period);
+    if ((now - first) / period > MOST_PERIODS)
+        return error_set(error, ERROR_CONFIG,
+                         "%s \"%s\": catching up from %s would take more than the limit of %d "
+                         "folders; check the clock, or make a new state with the reset command",
+                         calendar->setting, text, timestamp_text(first).text, MOST_PERIODS);
+    /* If the clock has stepped back, nothing before the calendar is opened a second time. */
+    for (int64_t wall = first; wall == first || wall <= now; wall += period) {
+        expand(calendar, text, wall, name);
+        struct folder *folder = folders_get(&position->folders, name->data);
+        folder->is_open = true;
+        if (folder->closes < wall + period)
+            folder->closes = wall + period;
+    }
+    return true;
+}
+
+bool calendar_open_folders(const struct calendar *calendar, struct position *position,
+                           struct error *error)
+{
+    struct buffer name = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < calendar->names.count; i++)
+        ok = open_each_period(calendar, position, calendar->names.items[i], &name, error);
+    buffer_free(&name);
+
+    for (size_t i = 0; i < position->folders.count; i++) {
+        struct folder *folder = &position->folders.items[i];
+        if (folder->is_fixed || !calendar->period)
+            folder->closes = TIMESTAMP_NONE;
+        if (folder->closes == TIMESTAMP_NONE)
+            folder->is_open = folder->is_fixed;
+    }
+    if (!calendar->period)
+        position->calendar = TIMESTAMP_NONE;
+    else if (position->calendar < calendar->now.wall)
+        position->calendar = start_of(calendar->now.wall, calendar->period);
+    folders_arrange(&position->folders);
+    return ok;
+}
+
+bool calendar_is_past(const struct calendar *calendar, const struct position *position,
+                      const struct folder *folder, int64_t listing_began)
+{
+    /* This machine's clock chooses the folders, and the store's says when one is done: both must
+     * have moved on. */
+    return folder->closes != TIMESTAMP_NONE && listing_began != TIMESTAMP_NONE &&
+           folder->closes <= position->calendar &&
+           folder->closes <= listing_began - calendar->lookback + calendar->lookback_offset;
+}
+
+static bool overlap(const struct folders *folders, const char *a, const char *b)
+{
+    return folders_cover(folders, a, b) || folders_cover(folders, b, a);
+}
+
+bool calendar_returns_to(const struct calendar *calendar, const struct folders *folders,
+                         const struct folder *folder)
+{
+    for (size_t i = 0; i < folders->open_count; i++) {
+        if (folders->open[i]->is_open && overlap(folders, folders->open[i]->name, folder->name))
+            return true;
+    }
+    struct buffer name = {0};
+    bool returns = false;
+    int64_t today = start_of(calendar->now.wall, DAY);
+    for (int64_t days = 1; !returns && days <= 366 + 2 * calendar->farthest_days; days++) {
+        int64_t wall = folder->closes - SECOND + days * DAY;
+        for (size_t i = 0; !returns && wall >= today && i < calendar->names.count; i++) {
+            int64_t period = expand(calendar, calendar->names.items[i], wall, &name);
+            returns = period > SECOND && overlap(folders, name.data, folder->name);
+        }
+    }
+    buffer_free(&name);
+    return returns;
+}

@@ -1,0 +1,33 @@
+/* Turns `folder` or `objects` into the folders to list. One with a date token is opened for each
+ * day since the last run, and stays open until it is finished. */
+#pragma once
+
+#include "source/files/cursor/position.h"
+#include "source/files/select/tokens.h"
+
+struct calendar {
+    const char *setting;
+    struct texts names;
+    struct token_values now;
+    int64_t period; /* the shortest among the names; 0 if none has a date token */
+    int farthest_days;
+    int64_t lookback;
+    int64_t lookback_offset; /* of the time zone, a lookback ago or now, whichever is lower */
+};
+
+/* Checks the time zone and the tokens, and adds the parameters that they use to `parameters`. */
+bool calendar_init(struct calendar *calendar, const struct plan_options *options,
+                   json_t *parameters, struct error *error);
+
+/* Opens this run's folders in the position, and arranges them. */
+bool calendar_open_folders(const struct calendar *calendar, struct position *position,
+                           struct error *error);
+
+/* Whether an open folder can get no more files than a listing showed that began at this time. */
+bool calendar_is_past(const struct calendar *calendar, const struct position *position,
+                      const struct folder *folder, int64_t listing_began);
+
+/* Whether the files of a finished folder will be listed again, as with {date} beside {date-7}, or
+ * with a format that has no year. */
+bool calendar_returns_to(const struct calendar *calendar, const struct folders *folders,
+                         const struct folder *folder);

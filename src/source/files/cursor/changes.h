@@ -1,0 +1,9 @@
+/* What becomes of a position when the settings are no longer those under which it was reached. */
+#pragma once
+
+#include "source/files/cursor/position.h"
+
+/* Records today's selection in the position, warns, and forgets whatever could hide a file.
+ * options->cursor is not CURSOR_DEFAULT. A change of timestamp_mode is left to the listing. */
+void changes_apply(struct position *position, const struct plan_options *options,
+                   const char *bucket);

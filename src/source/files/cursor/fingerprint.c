@@ -1,0 +1,37 @@
+#include "source/files/cursor/fingerprint.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static struct fingerprint digest_of(struct sha256 *hash, const char *name, struct view rest)
+{
+    unsigned char digest[SHA256_BYTES];
+    sha256_begin(hash);
+    sha256_add(hash, view_of(name));
+    sha256_add(hash, rest);
+    sha256_finish(hash, digest);
+    struct fingerprint fingerprint;
+    memcpy(fingerprint.bytes, digest, FINGERPRINT_BYTES);
+    return fingerprint;
+}
+
+struct fingerprint fingerprint_of_file(struct sha256 *hash, const struct object *file,
+                                       bool counts_edits)
+{
+    char rest[72];
+    size_t size = (size_t)snprintf(rest, sizeof rest, "%c%" PRId64 "%c%" PRIu64, 0,
+                                   file->generation, 0, file->size);
+    if (counts_edits && file->updated != file->created)
+        size += (size_t)snprintf(rest + size, sizeof rest - size, "%c%" PRId64, 0, file->updated);
+    return digest_of(hash, file->name, (struct view){rest, size});
+}
+
+struct fingerprint fingerprint_of_name(struct sha256 *hash, const char *name)
+{
+    return digest_of(hash, name, VIEW(""));
+}
+
+int fingerprint_compare(const void *a, const void *b)
+{
+    return memcmp(a, b, FINGERPRINT_BYTES);
+}

@@ -1,0 +1,21 @@
+/* What a state keeps of a file. Saved states depend on every byte: see docs/incremental.md. */
+#pragma once
+
+#include "base/digest.h"
+#include "store/store.h"
+
+#define FINGERPRINT_BYTES 12
+
+struct fingerprint {
+    unsigned char bytes[FINGERPRINT_BYTES];
+};
+
+/* Of one version of a file. With `counts_edits`, a change of metadata makes another version. */
+struct fingerprint fingerprint_of_file(struct sha256 *hash, const struct object *file,
+                                       bool counts_edits);
+
+/* Of whatever has this name. */
+struct fingerprint fingerprint_of_name(struct sha256 *hash, const char *name);
+
+/* For qsort and bsearch, on anything that starts with a fingerprint. */
+int fingerprint_compare(const void *a, const void *b);

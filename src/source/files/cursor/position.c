@@ -1,0 +1,218 @@
+#include "source/files/cursor/position.h"
+
+#include <stdlib.h>
+
+#include "base/base64.h"
+#include "base/memory.h"
+#include "source/files/cursor/fields.h"
+
+/* A set is cut into strings of so many fingerprints, so that no reader copies it whole. */
+#define STRING_FINGERPRINTS ((size_t)4096)
+#define FINGERPRINT_CHARACTERS ((size_t)FINGERPRINT_BYTES / 3 * 4)
+
+static const char *const set_keys[ENTRY_KINDS] = {[ENTRY_READ] = "read",
+                                                  [ENTRY_SKIPPED] = "skipped",
+                                                  [ENTRY_PASSED_OVER] = "passed_over",
+                                                  [ENTRY_OWED] = "owed"};
+
+static const char *const mode_names[] = {[TIMESTAMP_CREATED] = "created",
+                                         [TIMESTAMP_UPDATED] = "updated",
+                                         [TIMESTAMP_PROCESSING] = "processing"};
+
+void position_init(struct position *position, json_t *parameters)
+{
+    *position = (struct position){
+        .parameters = parameters, .start_date = TIMESTAMP_NONE, .calendar = TIMESTAMP_NONE};
+    position_restart(position);
+}
+
+void position_restart(struct position *position)
+{
+    position->reached = position->forgotten_before = TIMESTAMP_NONE;
+    mark_assign(&position->floor, MARK_LOWEST);
+    ledger_free(&position->ledger);
+    for (size_t i = 0; i < position->folders.count; i++) {
+        free(position->folders.items[i].last_name);
+        position->folders.items[i].last_name = NULL;
+    }
+}
+
+void position_owe_skipped(struct position *position)
+{
+    for (size_t i = 0; i < position->ledger.count; i++) {
+        if (position->ledger.entries[i].kind == ENTRY_SKIPPED)
+            position->ledger.entries[i].kind = ENTRY_OWED;
+    }
+}
+
+void position_free(struct position *position)
+{
+    json_decref(position->parameters);
+    json_decref(position->selection);
+    mark_free(&position->floor);
+    folders_free(&position->folders);
+    ledger_free(&position->ledger);
+}
+
+static bool read_fingerprints(struct ledger *ledger, const json_t *string, struct entry entry)
+{
+    struct view text = {json_string_value(string), json_string_length(string)};
+    struct buffer bytes = {0};
+    bool ok = text.data && text.size % FINGERPRINT_CHARACTERS == 0 && base64_decode(&bytes, text) &&
+              bytes.size % FINGERPRINT_BYTES == 0;
+    for (size_t at = 0; ok && at < bytes.size; at += FINGERPRINT_BYTES) {
+        memcpy(entry.fingerprint.bytes, bytes.data + at, FINGERPRINT_BYTES);
+        ledger_add(ledger, entry);
+    }
+    buffer_free(&bytes);
+    return ok;
+}
+
+static bool read_sets(struct ledger *ledger, const json_t *stored, unsigned folder,
+                      struct error *error)
+{
+    for (unsigned kind = 0; kind < ENTRY_KINDS; kind++) {
+        json_t *strings;
+        if (!field_read(stored, set_keys[kind], JSON_ARRAY, &strings, error))
+            return false;
+        for (size_t i = 0; i < json_array_size(strings); i++) {
+            struct entry entry = {.folder = folder, .kind = kind};
+            if (!read_fingerprints(ledger, json_array_get(strings, i), entry))
+                return error_set(error, ERROR_CONFIG, "\"%s\" does not hold whole fingerprints",
+                                 set_keys[kind]);
+        }
+    }
+    return true;
+}
+
+static bool read_folder(struct position *position, const json_t *stored, struct error *error)
+{
+    json_t *name, *is_open;
+    const char *last_name;
+    int64_t closes;
+    if (!field_read(stored, "name", JSON_STRING, &name, error) ||
+        !field_read(stored, "open", JSON_TRUE, &is_open, error) ||
+        !field_read_wall_time(stored, "closes", &closes, error) ||
+        !field_read_text(stored, "last_name", &last_name, error))
+        return false;
+    struct folder *folder = folders_get(&position->folders, json_string_value(name));
+    folder->is_open = json_is_true(is_open);
+    folder->closes = closes;
+    if (last_name)
+        folder_reach(folder, last_name);
+    return read_sets(&position->ledger, stored, folders_index(&position->folders, folder), error);
+}
+
+static bool read_settings(struct position *position, const json_t *stored, struct error *error)
+{
+    json_t *selection, *mode, *max_age;
+    if (!field_read(stored, "selection", JSON_OBJECT, &selection, error) ||
+        !field_read(stored, "timestamp_mode", JSON_STRING, &mode, error) ||
+        !field_read_time(stored, "start_date", &position->start_date, error) ||
+        !field_read(stored, "max_age_ms", JSON_INTEGER, &max_age, error))
+        return false;
+    position->selection = json_incref(selection);
+    if (__builtin_mul_overflow(json_integer_value(max_age), MILLISECOND, &position->max_age))
+        return error_set(error, ERROR_CONFIG, "\"max_age_ms\" is too large");
+    for (size_t i = 0; i < COUNT_OF(mode_names); i++) {
+        position->timestamp_mode = (enum timestamp_mode)i;
+        if (strcmp(json_string_value(mode), mode_names[i]) == 0)
+            return true;
+    }
+    return error_set(error, ERROR_CONFIG, "\"timestamp_mode\" is not one that this version knows");
+}
+
+bool position_read(struct position *position, const json_t *stored, struct error *error)
+{
+    json_t *floor_name, *folders;
+    int64_t floor_time;
+    position->stored = stored;
+    if (!read_settings(position, stored, error) ||
+        !field_read_time(stored, "reached", &position->reached, error) ||
+        !field_read_time(stored, "floor_time", &floor_time, error) ||
+        !field_read(stored, "floor_name", JSON_STRING, &floor_name, error) ||
+        !field_read_time(stored, "forgotten_before", &position->forgotten_before, error) ||
+        !field_read_wall_time(stored, "calendar", &position->calendar, error) ||
+        !field_read(stored, "folders", JSON_ARRAY, &folders, error))
+        return false;
+    mark_assign(&position->floor, (struct mark){floor_time, json_string_value(floor_name)});
+    for (size_t i = 0; i < json_array_size(folders); i++) {
+        if (!read_folder(position, json_array_get(folders, i), error))
+            return error_prefix(error, "folders[%zu]", i);
+    }
+    ledger_index(&position->ledger);
+    return true;
+}
+
+size_t position_count_stored(const json_t *stored)
+{
+    size_t characters = 0;
+    const json_t *folders = json_object_get(stored, "folders");
+    for (size_t i = 0; i < json_array_size(folders) * ENTRY_KINDS; i++) {
+        const json_t *folder = json_array_get(folders, i / ENTRY_KINDS);
+        const json_t *strings = json_object_get(folder, set_keys[i % ENTRY_KINDS]);
+        for (size_t j = 0; j < json_array_size(strings); j++)
+            characters += json_string_length(json_array_get(strings, j));
+    }
+    return characters / FINGERPRINT_CHARACTERS;
+}
+
+static json_t *write_set(struct buffer *set)
+{
+    json_t *strings = memory_require(json_array());
+    struct buffer text = {0};
+    if (set->size)
+        qsort(set->data, set->size / FINGERPRINT_BYTES, FINGERPRINT_BYTES, fingerprint_compare);
+    for (struct view rest = buffer_view(set); rest.size;) {
+        size_t size = size_min(rest.size, STRING_FINGERPRINTS * FINGERPRINT_BYTES);
+        text.size = 0;
+        base64_append(&text, (struct view){rest.data, size});
+        field_append(strings, json_stringn_nocheck(text.data, text.size));
+        rest = view_after(rest, size);
+    }
+    buffer_free(&text);
+    buffer_free(set);
+    return strings;
+}
+
+static json_t *write_folder(const struct folder *folder, struct folder_sets *sets)
+{
+    json_t *object = memory_require(json_object());
+    field_set(object, "name", field_of_text(folder->name));
+    field_set(object, "open", json_boolean(folder->is_open));
+    field_set(object, "closes", field_of_wall_time(folder->closes));
+    /* A folder inside another has come as far as that one, which may be finished first. */
+    const char *last_name = folder->last_name;
+    const char *outer = folder->lister ? folder->lister->last_name : NULL;
+    if (outer && (!last_name || strcmp(outer, last_name) > 0))
+        last_name = outer;
+    field_set(object, "last_name", field_of_text(last_name));
+    for (size_t kind = 0; kind < ENTRY_KINDS; kind++)
+        field_set(object, set_keys[kind], write_set(&sets->of_kind[kind]));
+    return object;
+}
+
+json_t *position_write(const struct position *position, struct folder_sets *sets)
+{
+    json_t *folders = memory_require(json_array());
+    for (size_t i = 0; i < position->folders.count; i++) {
+        const struct folder *folder = position->folders.sorted[i];
+        if (!folder->is_forgotten)
+            field_append(folders,
+                         write_folder(folder, &sets[folders_index(&position->folders, folder)]));
+    }
+    json_t *object =
+        memory_require(position->stored ? json_copy((json_t *)position->stored) : json_object());
+    field_set(object, "parameters", json_incref(position->parameters));
+    field_set(object, "selection", json_incref(position->selection));
+    field_set(object, "timestamp_mode", json_string(mode_names[position->timestamp_mode]));
+    field_set(object, "start_date", field_of_time(position->start_date));
+    field_set(object, "max_age_ms", json_integer(position->max_age / MILLISECOND));
+    field_set(object, "reached", field_of_time(position->reached));
+    field_set(object, "floor_time", field_of_time(position->floor.time));
+    field_set(object, "floor_name", field_of_text(position->floor.name));
+    field_set(object, "forgotten_before", field_of_time(position->forgotten_before));
+    field_set(object, "calendar", field_of_wall_time(position->calendar));
+    field_set(object, "folders", folders);
+    return object;
+}

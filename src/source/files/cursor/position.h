@@ -1,0 +1,50 @@
+/* How far a table has come for one set of parameter values, and its form in a bookmark. */
+#pragma once
+
+#include "source/files/cursor/floor.h"
+#include "source/files/cursor/folders.h"
+#include "source/files/cursor/ledger.h"
+#include "source/files/plan.h"
+
+struct position {
+    /* The settings under which it was reached. */
+    json_t *parameters;
+    json_t *selection; /* NULL for a position that is new */
+    enum timestamp_mode timestamp_mode;
+    int64_t start_date;
+    int64_t max_age;
+
+    int64_t reached;          /* shown as replication_key_value */
+    struct mark floor;        /* owned; only last_modified raises it */
+    int64_t forgotten_before; /* a ledger may have read files created before this, and not know */
+    int64_t calendar;         /* the wall time up to which date tokens have been expanded */
+    struct folders folders;
+    struct ledger ledger;
+
+    const json_t *stored; /* what it was read from, for keys that this version does not know */
+};
+
+/* The fingerprints to write for one folder, as raw bytes in any order. */
+struct folder_sets {
+    struct buffer of_kind[ENTRY_KINDS];
+};
+
+/* A position before any file. Takes `parameters`. */
+void position_init(struct position *position, json_t *parameters);
+
+/* Forgets every file, but not which dated folders are open. */
+void position_restart(struct position *position);
+
+/* Has the skipped files tried again. */
+void position_owe_skipped(struct position *position);
+
+/* Fills a position fresh from position_init, which then borrows `stored`. */
+bool position_read(struct position *position, const json_t *stored, struct error *error);
+
+/* Writes it with these sets, one for each folder, in place of its ledger, and empties them. */
+json_t *position_write(const struct position *position, struct folder_sets *sets);
+
+/* How many fingerprints a stored position holds. */
+size_t position_count_stored(const json_t *stored);
+
+void position_free(struct position *position);

@@ -1,0 +1,174 @@
+/* A cursor while its files are read. They get their entries only when a position is saved, so that
+ * those which the floor has passed by then never cost anything. */
+#include "source/files/cursor/cursor.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+static void settle_debt(struct cursor *cursor, struct fingerprint fingerprint)
+{
+    struct entry *entry = ledger_find(&cursor->position.ledger, fingerprint);
+    if (entry && entry->kind == ENTRY_OWED)
+        entry->kind = ENTRY_DROPPED;
+}
+
+void cursor_advance(struct cursor *cursor, enum file_outcome outcome)
+{
+    const struct plan_options *options = cursor->options;
+    struct position *position = &cursor->position;
+    const struct object *file = &cursor->queue.files[cursor->advanced];
+    cursor->outcomes[cursor->advanced++] = (unsigned char)outcome;
+    if (cursor->owes_files) {
+        settle_debt(cursor, fingerprint_of_name(&cursor->hash, file->name));
+        settle_debt(cursor,
+                    cursor_fingerprint(cursor, &cursor->hash, file, options->timestamp_mode));
+    }
+    if (options->cursor == CURSOR_FILE_NAME)
+        folder_reach(folders_lister_of(&position->folders, file->name), file->name);
+    int64_t time = cursor_mark(file, options->timestamp_mode).time;
+    if (outcome == FILE_READ && options->cursor != CURSOR_NONE && time > position->reached)
+        position->reached = time;
+}
+
+static struct mark mark_at(const struct cursor *cursor, size_t index)
+{
+    const struct queue *queue = &cursor->queue;
+    if (index == queue->count && queue->left_count == 0)
+        return MARK_HIGHEST;
+    return cursor_mark(index < queue->count ? &queue->files[index] : &queue->first_left,
+                       cursor->options->timestamp_mode);
+}
+
+/* Files that have not had their turn count as read, for cursor_count_at_end. */
+static enum file_outcome outcome_at(const struct cursor *cursor, size_t index)
+{
+    return index < cursor->advanced ? cursor->outcomes[index] : FILE_READ;
+}
+
+static bool is_done(const struct entry *entry)
+{
+    return entry->is_listed && (entry->kind == ENTRY_READ || entry->kind == ENTRY_PASSED_OVER);
+}
+
+static bool needs_entry(const struct cursor *cursor, const struct entry *entry, struct mark floor)
+{
+    if (entry->kind == ENTRY_DROPPED)
+        return false;
+    if (cursor->options->cursor != CURSOR_LAST_MODIFIED || !is_done(entry))
+        return true;
+    /* An entry has no name, but none lies above the newest. */
+    return entry->time >= floor.time && mark_compare(cursor->newest_done, floor) > 0;
+}
+
+static struct floor_limits find_limits(const struct cursor *cursor, size_t done)
+{
+    const struct ledger *ledger = &cursor->position.ledger;
+    struct floor_limits limits = {.newest_read = cursor->newest_done,
+                                  .oldest_unread = mark_at(cursor, done),
+                                  .listing_began = cursor->listing_began,
+                                  .lookback = cursor->options->lookback};
+    for (size_t i = done; i-- > 0 && mark_at(cursor, i).time >= limits.newest_read.time;) {
+        if (outcome_at(cursor, i) != FILE_READ)
+            continue;
+        if (mark_compare(mark_at(cursor, i), limits.newest_read) > 0)
+            limits.newest_read = mark_at(cursor, i);
+        limits.newest_ties++;
+    }
+    for (size_t i = 0; i < ledger->count; i++) {
+        const struct entry *entry = &ledger->entries[i];
+        limits.newest_ties += is_done(entry) && entry->time == limits.newest_read.time;
+    }
+    return limits;
+}
+
+static struct mark floor_after(const struct cursor *cursor, size_t done)
+{
+    const struct position *position = &cursor->position;
+    if (cursor->options->cursor != CURSOR_LAST_MODIFIED || !cursor->has_begun)
+        return position->floor;
+    struct floor_limits limits = find_limits(cursor, done);
+    struct mark floor = floor_raise(position->floor, &limits);
+    /* An idle run moves the floor only to make the state smaller. */
+    bool is_worthwhile = done > 0;
+    for (size_t i = 0; i < position->ledger.count && !is_worthwhile; i++)
+        is_worthwhile = !needs_entry(cursor, &position->ledger.entries[i], floor);
+    return is_worthwhile ? floor : position->floor;
+}
+
+/* The entry that a file of the queue leaves, or ENTRY_DROPPED for none. */
+static enum entry_kind kind_at(const struct cursor *cursor, size_t index, struct mark floor)
+{
+    enum cursor_kind kind = cursor->options->cursor;
+    enum file_outcome outcome = outcome_at(cursor, index);
+    if (kind == CURSOR_NONE)
+        return ENTRY_DROPPED;
+    if (outcome == FILE_SKIPPED)
+        return ENTRY_SKIPPED;
+    /* It may be back, or replaced, behind the line. */
+    if (outcome == FILE_GONE)
+        return ENTRY_OWED;
+    bool is_above = kind == CURSOR_LAST_MODIFIED && mark_compare(mark_at(cursor, index), floor) > 0;
+    return kind == CURSOR_LEDGER || is_above ? ENTRY_READ : ENTRY_DROPPED;
+}
+
+size_t cursor_count_at_end(const struct cursor *cursor)
+{
+    const struct ledger *ledger = &cursor->position.ledger;
+    struct mark floor = floor_after(cursor, cursor->queue.count);
+    size_t count = 0;
+    for (size_t i = 0; i < ledger->count; i++) {
+        const struct entry *entry = &ledger->entries[i];
+        count += entry->kind != ENTRY_OWED && needs_entry(cursor, entry, floor);
+    }
+    for (size_t i = 0; i < cursor->queue.count; i++)
+        count += kind_at(cursor, i, floor) != ENTRY_DROPPED;
+    return count;
+}
+
+static void add_to_set(struct folder_sets *sets, unsigned kind, struct fingerprint fingerprint)
+{
+    buffer_append(&sets->of_kind[kind],
+                  (struct view){(const char *)fingerprint.bytes, FINGERPRINT_BYTES});
+}
+
+static void add_advanced_files(const struct cursor *cursor, struct mark floor,
+                               struct folder_sets *sets)
+{
+    const struct folders *folders = &cursor->position.folders;
+    struct sha256 hash = {0};
+    for (size_t i = 0; i < cursor->advanced; i++) {
+        const struct object *file = &cursor->queue.files[i];
+        enum entry_kind kind = kind_at(cursor, i, floor);
+        if (kind == ENTRY_DROPPED)
+            continue;
+        add_to_set(&sets[folders_index(folders, folders_lister_of(folders, file->name))], kind,
+                   kind == ENTRY_OWED
+                       ? fingerprint_of_name(&hash, file->name)
+                       : cursor_fingerprint(cursor, &hash, file, cursor->options->timestamp_mode));
+    }
+    sha256_free(&hash);
+}
+
+json_t *cursor_save(const struct cursor *cursor)
+{
+    struct position position = cursor->position;
+    position.floor = floor_after(cursor, cursor->advanced);
+    if (cursor->options->cursor == CURSOR_LAST_MODIFIED)
+        position.reached = position.floor.time;
+    if (cursor->options->cursor == CURSOR_NONE) {
+        position.folders.count = 0;
+        position.calendar = TIMESTAMP_NONE;
+    }
+
+    struct folder_sets *sets = memory_new(position.folders.count, sizeof *sets);
+    for (size_t i = 0; i < position.ledger.count; i++) {
+        const struct entry *entry = &position.ledger.entries[i];
+        if (needs_entry(cursor, entry, position.floor))
+            add_to_set(&sets[entry->folder], entry->kind, entry->fingerprint);
+    }
+    add_advanced_files(cursor, position.floor, sets);
+    json_t *saved = position_write(&position, sets);
+    free(sets);
+    return saved;
+}

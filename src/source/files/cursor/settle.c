@@ -1,0 +1,80 @@
+/* What a cursor may forget once its listing is complete. */
+#include "source/files/cursor/cursor.h"
+
+#include "base/memory.h"
+
+/* An empty listing proves nothing: a disk may be unmounted, or a folder renamed for a while. */
+static bool proves_absence(const struct folder *folder, bool has_any_objects)
+{
+    if (folder->is_open)
+        return folder->lister->has_objects && !folder->lister->was_listed_in_part;
+    return has_any_objects && folder->closes == TIMESTAMP_NONE;
+}
+
+static void drop_absent_files(struct position *position)
+{
+    bool has_any_objects = false;
+    for (size_t i = 0; i < position->folders.count; i++)
+        has_any_objects |= position->folders.items[i].has_objects;
+    for (size_t i = 0; i < position->ledger.count; i++) {
+        struct entry *entry = &position->ledger.entries[i];
+        struct folder *folder = &position->folders.items[entry->folder];
+        if (!entry->is_listed && proves_absence(folder, has_any_objects)) {
+            entry->kind = ENTRY_DROPPED;
+            continue;
+        }
+        folder->has_entries = true;
+        if (entry->kind == ENTRY_SKIPPED && (entry->is_listed || folder->was_listed_in_part))
+            folder->has_skipped = true;
+    }
+}
+
+/* A folder with a skipped file stays open, so that the file can be replaced or tried again. */
+static void finish_folders(struct cursor *cursor, const struct calendar *calendar)
+{
+    struct position *position = &cursor->position;
+    for (size_t i = 0; i < position->folders.open_count; i++) {
+        struct folder *folder = position->folders.open[i];
+        const struct folder *lister = folder->lister;
+        /* A fixed folder goes on listing whatever lies in it. */
+        if ((lister->is_fixed || (!lister->has_unread && !lister->has_skipped)) &&
+            calendar_is_past(calendar, position, folder, cursor->listing_began))
+            folder->is_open = false;
+    }
+}
+
+static void forget_folders(struct position *position, const struct calendar *calendar)
+{
+    for (size_t i = 0; i < position->folders.count; i++) {
+        struct folder *folder = &position->folders.items[i];
+        if (folder->is_open)
+            continue;
+        bool is_dated = folder->closes != TIMESTAMP_NONE;
+        folder->is_forgotten =
+            (!folder->has_entries && !folder->last_name) ||
+            (is_dated && !calendar_returns_to(calendar, &position->folders, folder));
+    }
+    for (size_t i = 0; i < position->ledger.count; i++) {
+        struct entry *entry = &position->ledger.entries[i];
+        if (position->folders.items[entry->folder].is_forgotten)
+            entry->kind = ENTRY_DROPPED;
+    }
+}
+
+void cursor_settle(struct cursor *cursor, const struct calendar *calendar)
+{
+    struct position *position = &cursor->position;
+    drop_absent_files(position);
+    finish_folders(cursor, calendar);
+    forget_folders(position, calendar);
+    ledger_index(&position->ledger);
+
+    if (cursor_replaces_floor(cursor))
+        mark_assign(&position->floor, MARK_LOWEST);
+    if (mark_compare(cursor->lift, position->floor) > 0)
+        mark_assign(&position->floor, cursor->lift);
+    position->timestamp_mode = cursor->options->timestamp_mode;
+
+    queue_close(&cursor->queue);
+    cursor->outcomes = memory_new(cursor->queue.count, 1);
+}

@@ -1,0 +1,255 @@
+#include "source/files/plan.h"
+
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "source/files/cursor/bookmark.h"
+#include "source/files/cursor/changes.h"
+#include "source/files/select/survey.h"
+#include "source/files/select/zone.h"
+
+struct plan {
+    struct plan_options options; /* with the cursor decided */
+    struct store *store;
+    struct filter *filter;
+    struct calendar calendar;
+    struct bookmark bookmark;
+    struct cursor cursor;
+    bool was_reset;
+    bool has_no_position;
+};
+
+static bool choose_cursor(struct plan *plan, struct error *error)
+{
+    struct plan_options *options = &plan->options;
+    bool is_dated = plan->calendar.period != 0;
+    if (options->is_full_refresh)
+        options->cursor = CURSOR_NONE;
+    if (options->cursor == CURSOR_DEFAULT)
+        options->cursor = plan->store->is_local || is_dated ? CURSOR_LEDGER : CURSOR_LAST_MODIFIED;
+
+    if (options->cursor == CURSOR_LAST_MODIFIED && is_dated)
+        return error_set(error, ERROR_CONFIG,
+                         "cursor last_modified cannot follow a date token, since a late file in "
+                         "yesterday's folder would hide today's; use cursor ledger");
+    if (options->cursor == CURSOR_FILE_NAME && options->has_pubsub_envelope)
+        return error_set(error, ERROR_CONFIG,
+                         "cursor file_name would lose files with envelope pubsub, whose names do "
+                         "not rise in the order of arrival; use cursor last_modified or ledger");
+    if (options->timestamp_mode == TIMESTAMP_PROCESSING && options->cursor != CURSOR_LEDGER &&
+        options->cursor != CURSOR_NONE)
+        return error_set(error, ERROR_CONFIG,
+                         "timestamp_mode processing gives every file the same time; set cursor to "
+                         "ledger or none");
+    return true;
+}
+
+/* A replication_key_value that was set by hand replaces all that the position knew. */
+static void start_from(struct plan *plan, int64_t start)
+{
+    struct position *position = &plan->cursor.position;
+    log_info("%s: starting at %s, the replication_key_value that was set in the state",
+             plan->options.table, timestamp_text(start).text);
+    position_restart(position);
+    mark_assign(&position->floor, (struct mark){start, ""});
+    position->reached = start;
+    position->timestamp_mode = plan->options.timestamp_mode;
+    int64_t wall = start + zone_offset(plan->options.timezone, start);
+    if (wall <
+        (position->calendar == TIMESTAMP_NONE ? plan->calendar.now.wall : position->calendar))
+        position->calendar = wall;
+}
+
+static bool prepare(struct plan *plan, const json_t *bookmark, struct error *error)
+{
+    const struct plan_options *options = &plan->options;
+    struct position *position = &plan->cursor.position;
+    if (options->objects.count && options->folders.count)
+        return error_set(error, ERROR_CONFIG,
+                         "folder and objects are both set; keep one, and give objects whole names");
+    plan->filter = filter_open(options, error);
+    if (!plan->filter || !calendar_init(&plan->calendar, options, position->parameters, error) ||
+        !choose_cursor(plan, error) ||
+        !bookmark_read(&plan->bookmark, bookmark, plan_is_full_refresh(plan), position, error))
+        return false;
+    changes_apply(position, options, plan->store->root);
+    if (plan->bookmark.start != TIMESTAMP_NONE && !plan_is_full_refresh(plan))
+        start_from(plan, plan->bookmark.start);
+    position->folders.are_objects = options->objects.count > 0;
+    return calendar_open_folders(&plan->calendar, position, error);
+}
+
+struct plan *plan_open(const struct plan_options *options, struct store *store,
+                       const json_t *bookmark, struct error *error)
+{
+    struct plan *plan = memory_new(1, sizeof *plan);
+    plan->options = *options;
+    plan->store = store;
+    plan->cursor.options = &plan->options;
+    position_init(&plan->cursor.position, memory_require(json_object()));
+    if (prepare(plan, bookmark, error))
+        return plan;
+    plan_free(plan);
+    return NULL;
+}
+
+void plan_free(struct plan *plan)
+{
+    if (!plan)
+        return;
+    filter_free(plan->filter);
+    cursor_free(&plan->cursor);
+    bookmark_free(&plan->bookmark);
+    free(plan);
+}
+
+bool plan_is_full_refresh(const struct plan *plan)
+{
+    return plan->options.cursor == CURSOR_NONE;
+}
+
+int64_t plan_last_served(const struct plan *plan)
+{
+    return plan->bookmark.last_served;
+}
+
+static bool refuse_size(const struct plan *plan, struct error *error)
+{
+    return error_set(error, ERROR_LIMIT,
+                     "the state would hold more than the limit of %d fingerprints; %s",
+                     LIMIT_FINGERPRINTS,
+                     plan->options.cursor == CURSOR_LEDGER
+                         ? "set forget_after, move files away once they are read, or use cursor "
+                           "last_modified"
+                         : "shorten lookback, or split the table by folder");
+}
+
+static bool list_and_settle(struct plan *plan, struct survey *survey, struct error *error)
+{
+    struct cursor *cursor = &plan->cursor;
+    *survey = (struct survey){.store = plan->store, .filter = plan->filter, .cursor = cursor};
+    cursor_begin(cursor);
+    if (!survey_run(survey, error))
+        return survey->overflows ? refuse_size(plan, error) : false;
+    cursor_settle(cursor, &plan->calendar);
+    return plan_is_full_refresh(plan) ||
+           cursor_count_at_end(cursor) + plan->bookmark.other_fingerprints <= LIMIT_FINGERPRINTS ||
+           refuse_size(plan, error);
+}
+
+static bool report_no_match(const struct plan *plan, size_t object_count, struct error *error)
+{
+    const struct folders *folders = &plan->cursor.position.folders;
+    struct buffer text = {0};
+    buffer_format(&text, "no file matches in %s%s", plan->store->root,
+                  folders->open[folders->open_count - 1]->name);
+    if (folders->open_count > 1)
+        buffer_format(&text, " and %zu more", folders->open_count - 1);
+    buffer_format(&text, " (objects found: %zu)", object_count);
+    if (plan->options.skip_if_empty)
+        log_warning("%s: %s", plan->options.table, buffer_text(&text));
+    else
+        error_write(error, ERROR_DATA,
+                    "%s; check %s, file_pattern, file_glob and exclude_pattern, or set "
+                    "skip_if_empty if that is to be expected",
+                    buffer_text(&text), plan->calendar.setting);
+    buffer_free(&text);
+    return plan->options.skip_if_empty;
+}
+
+static void report_clock(const struct plan *plan)
+{
+    int64_t began = plan->cursor.listing_began;
+    int64_t floor = plan->cursor.position.floor.time;
+    bool needs_clock = plan->options.cursor == CURSOR_LAST_MODIFIED ||
+                       (plan->calendar.period && !plan_is_full_refresh(plan));
+    if (began == TIMESTAMP_NONE && needs_clock)
+        log_warning("%s: the store did not say what time it is, so the state keeps every file and "
+                    "grows; check for a proxy that removes the Date header",
+                    plan->options.table);
+    if (began != TIMESTAMP_NONE && began < floor)
+        log_warning("%s: the bookmark, at %s, is ahead of the store's clock, so files written "
+                    "before then are left out; if that is wrong, lower replication_key_value",
+                    plan->options.table, timestamp_text(floor).text);
+}
+
+static void report_files(const struct plan *plan, size_t object_count)
+{
+    const struct cursor *cursor = &plan->cursor;
+    const char *table = plan->options.table;
+    log_info("%s: objects listed: %zu; files to read: %zu", table, object_count,
+             cursor->queue.count);
+    if (cursor->too_old_count)
+        log_info("%s: files left out by start_date, max_age or forget_after: %zu", table,
+                 cursor->too_old_count);
+    if (cursor->unfinalized_count)
+        log_info("%s: objects that wait until they are finalized: %zu", table,
+                 cursor->unfinalized_count);
+    if (cursor->queue.left_count)
+        log_info("%s: max_files_per_run is reached; new files left for later runs: %zu", table,
+                 cursor->queue.left_count);
+}
+
+bool plan_list(struct plan *plan, struct error *error)
+{
+    struct survey survey;
+    if (!list_and_settle(plan, &survey, error))
+        return false;
+    report_clock(plan);
+    if (!survey.has_match)
+        return report_no_match(plan, survey.object_count, error);
+    report_files(plan, survey.object_count);
+    return true;
+}
+
+const struct object *plan_files(const struct plan *plan, size_t *count)
+{
+    *count = plan->cursor.queue.count;
+    return plan->cursor.queue.files;
+}
+
+size_t plan_backlog(const struct plan *plan)
+{
+    return plan->cursor.queue.left_count;
+}
+
+int64_t plan_file_time(const struct plan *plan, const struct object *file)
+{
+    enum timestamp_mode mode = plan->options.timestamp_mode;
+    return mode == TIMESTAMP_PROCESSING ? plan->options.run_started : cursor_mark(file, mode).time;
+}
+
+void plan_advance(struct plan *plan, enum file_outcome outcome)
+{
+    cursor_advance(&plan->cursor, outcome);
+}
+
+json_t *plan_bookmark(const struct plan *plan)
+{
+    const struct cursor *cursor = &plan->cursor;
+    /* A table that ran out of time before its first file keeps its place in the line. */
+    bool was_served = !plan->was_reset && (cursor->advanced > 0 || cursor->queue.count == 0);
+    return bookmark_write(&plan->bookmark, &plan->options,
+                          plan->has_no_position ? NULL : cursor_save(cursor),
+                          was_served ? plan->options.run_started : TIMESTAMP_NONE);
+}
+
+bool plan_reset(struct plan *plan, enum reset_kind kind, struct error *error)
+{
+    plan->was_reset = true;
+    plan->has_no_position = kind == RESET_EVERYTHING;
+    if (kind == RESET_SKIPPED)
+        position_owe_skipped(&plan->cursor.position);
+    if (kind != RESET_NEW_FILES_ONLY)
+        return true;
+    if (plan_is_full_refresh(plan)) {
+        log_warning("%s: the table is a full refresh, so every run still reads every file",
+                    plan->options.table);
+        return true;
+    }
+    struct survey survey;
+    plan->cursor.passes_over = true;
+    return list_and_settle(plan, &survey, error);
+}

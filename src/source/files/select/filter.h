@@ -1,0 +1,14 @@
+/* A table's file_pattern, file_glob and exclude_pattern, compiled. For one thread. */
+#pragma once
+
+#include "source/files/plan.h"
+
+/* NULL, with ERROR_CONFIG, if one of them does not compile. Borrows the options' texts. */
+struct filter *filter_open(const struct plan_options *options, struct error *error);
+
+void filter_free(struct filter *filter);
+
+/* Whether all the filters agree on a name that starts with a folder of `folder_size` bytes. A
+ * match that cannot be decided within the limits is an error. */
+bool filter_test(struct filter *filter, const char *name, size_t folder_size, bool *is_selected,
+                 struct error *error);

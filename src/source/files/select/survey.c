@@ -1,0 +1,137 @@
+#include "source/files/select/survey.h"
+
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/stop.h"
+
+#define PROGRESS_OBJECTS 100000
+
+/* The listing of one folder. */
+struct visit {
+    struct survey *survey;
+    struct listing listing;
+    size_t first; /* in the open folders: the one listed, which those inside it follow */
+    bool seeks_match_only;
+};
+
+static const struct folders *folders_of(const struct survey *survey)
+{
+    return &survey->cursor->position.folders;
+}
+
+/* The second kind is what Hadoop's connectors leave. */
+static bool is_folder_marker(const struct object *object)
+{
+    struct view name = view_of(object->name);
+    return name.size == 0 || view_ends_with(name, VIEW("/")) ||
+           (object->size == 0 && view_ends_with(name, VIEW("_$folder$")));
+}
+
+/* A glob looks at the name below the folder, so each folder that holds the file has its say. */
+static bool test_filters(const struct visit *visit, const char *name, bool *is_selected,
+                         struct error *error)
+{
+    const struct folders *folders = folders_of(visit->survey);
+    const struct folder *lister = folders->open[visit->first];
+    size_t end =
+        visit->survey->cursor->options->file_globs.count ? folders->open_count : visit->first + 1;
+    *is_selected = false;
+    for (size_t i = visit->first; i < end && folders->open[i]->lister == lister && !*is_selected;
+         i++) {
+        const char *folder = folders->open[i]->name;
+        if (folders_cover(folders, folder, name) &&
+            !filter_test(visit->survey->filter, name, folders->are_objects ? 0 : strlen(folder),
+                         is_selected, error))
+            return false;
+    }
+    return true;
+}
+
+static bool is_sure_to_overflow(const struct cursor *cursor)
+{
+    const struct ledger *ledger = &cursor->position.ledger;
+    const struct queue *queue = &cursor->queue;
+    size_t queued = queue->cap ? size_min(queue->count, queue->cap) : queue->count;
+    return cursor->options->cursor == CURSOR_LEDGER &&
+           queued + ledger->count - ledger->indexed > LIMIT_FINGERPRINTS;
+}
+
+static bool visit_object(void *context, const struct object *object, struct error *error)
+{
+    struct visit *visit = context;
+    struct survey *survey = visit->survey;
+    struct cursor *cursor = survey->cursor;
+    if (++survey->object_count % PROGRESS_OBJECTS == 0)
+        log_info("%s: listed %zu objects so far", cursor->options->table, survey->object_count);
+    if (is_folder_marker(object))
+        return true;
+    bool is_selected;
+    if (!stop_check(NULL, error) || !test_filters(visit, object->name, &is_selected, error))
+        return false;
+    survey->has_match |= is_selected;
+    if (visit->seeks_match_only)
+        return !is_selected || error_set(error, ERROR_INTERRUPTED, "a file matches");
+    cursor_note_clock(cursor, visit->listing.began);
+    cursor_admit(cursor, folders_of(survey)->open[visit->first], object, is_selected);
+    survey->overflows = is_sure_to_overflow(cursor);
+    return !survey->overflows || error_set(error, ERROR_LIMIT, "too many files");
+}
+
+static bool ask_for_object(struct visit *visit, const struct folder *folder, struct error *error)
+{
+    struct store *store = visit->survey->store;
+    struct object object = {0};
+    if (store->stat(store, folder->name, &object, &visit->listing.began, error))
+        return visit_object(visit, &object, error);
+    if (error->kind != ERROR_GONE)
+        return false;
+    log_write(folder->is_fixed ? LOG_WARNING : LOG_INFO, "%s: %s%s does not exist",
+              visit->survey->cursor->options->table, store->root, folder->name);
+    return true;
+}
+
+static bool list_folder(struct survey *survey, size_t index, bool seeks_match_only,
+                        struct error *error)
+{
+    struct folder *folder = folders_of(survey)->open[index];
+    struct visit visit = {.survey = survey, .first = index, .seeks_match_only = seeks_match_only};
+    visit.listing = (struct listing){
+        .prefix = folder->name, .visit = visit_object, .context = &visit, .began = TIMESTAMP_NONE};
+    if (seeks_match_only)
+        return survey->store->list(survey->store, &visit.listing, error) || survey->has_match;
+
+    bool ok;
+    if (folders_of(survey)->are_objects) {
+        ok = ask_for_object(&visit, folder, error);
+    } else {
+        /* A copy, since passing over files moves the folder's last name. */
+        char *offset = folder->last_name && !folder->owes_files
+                           ? memory_copy_text(view_of(folder->last_name))
+                           : NULL;
+        visit.listing.start_offset = offset;
+        folder->was_listed_in_part = offset != NULL;
+        ok = survey->store->list(survey->store, &visit.listing, error);
+        free(offset);
+    }
+    cursor_note_clock(survey->cursor, visit.listing.began);
+    return ok;
+}
+
+bool survey_run(struct survey *survey, struct error *error)
+{
+    const struct folders *folders = folders_of(survey);
+    for (size_t i = 0; i < folders->open_count; i++) {
+        if (folders->open[i]->lister == folders->open[i] &&
+            !(stop_check(NULL, error) && list_folder(survey, i, false, error)))
+            return false;
+    }
+    /* Whether any file matches must not depend on where the cursor stands. */
+    for (size_t i = 0; i < folders->open_count && !survey->has_match; i++) {
+        if (folders->open[i]->was_listed_in_part && !list_folder(survey, i, true, error))
+            return false;
+    }
+    return true;
+}

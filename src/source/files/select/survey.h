@@ -1,0 +1,17 @@
+/* Lists a table's open folders, or asks for its objects, and shows each file to the cursor. */
+#pragma once
+
+#include "source/files/cursor/cursor.h"
+#include "source/files/select/filter.h"
+
+struct survey {
+    struct store *store;
+    struct filter *filter;
+    struct cursor *cursor;
+
+    size_t object_count;
+    bool has_match; /* some file is in the folders and passes the filters, new or not */
+    bool overflows; /* the ledger is sure to pass its limit, so the survey failed early */
+};
+
+bool survey_run(struct survey *survey, struct error *error);
