@@ -1,10 +1,13 @@
 #include "base/memory.h"
 
+#include <jansson.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "base/log.h"
 
 void *memory_require(void *allocated)
@@ -15,6 +18,23 @@ void *memory_require(void *allocated)
     flockfile(stdout);
     log_error("out of memory; allow the process at least 256 MiB");
     _exit(1);
+}
+
+static void *allocate(size_t size)
+{
+    return memory_require(malloc(size));
+}
+
+void memory_prepare(void)
+{
+    json_set_alloc_funcs(allocate, free);
+#ifdef __GLIBC__
+    /* Downloads are freed by another thread than the one that filled them, and their like are
+     * wanted again at once: keep them in one heap, and spare the page faults. */
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, (int)(5 * MIB));
+    mallopt(M_TRIM_THRESHOLD, (int)(32 * MIB));
+#endif
 }
 
 void *memory_new(size_t count, size_t item_size)

@@ -7,6 +7,9 @@
 
 #include "base/view.h"
 
+/* Tunes the allocator, and makes jansson's allocations as certain as these. Call it first. */
+void memory_prepare(void);
+
 /* Zeroed room for `count` items. */
 void *memory_new(size_t count, size_t item_size) __attribute__((returns_nonnull));
 

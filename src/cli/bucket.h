@@ -1,0 +1,9 @@
+/* The `bucket` setting picks the store. */
+#pragma once
+
+#include "google/options.h"
+#include "store/store.h"
+
+/* The options are borrowed until the store is closed. NULL, with ERROR_CONFIG, on failure. */
+struct store *bucket_open(const char *setting, const struct google_options *options,
+                          struct error *error);

@@ -1,0 +1,31 @@
+#include "cli/commands.h"
+
+#include "cli/document.h"
+#include "singer/catalog.h"
+
+bool command_discover(struct tap *tap, struct error *error)
+{
+    /* The plans are made only to check their settings, which takes neither network nor key. */
+    tap->google = (struct google_options){.auth = AUTH_ANONYMOUS,
+                                          .endpoint = tap->google.endpoint,
+                                          .stall_timeout = tap->google.stall_timeout};
+    if (!tap_open_store(tap, error))
+        return false;
+    for (size_t i = 0; i < tap->table_count; i++) {
+        if (!tap_resume_table(tap, &tap->tables[i], false, error))
+            return false;
+    }
+
+    json_t *streams = json_array();
+    for (size_t i = 0; i < tap->table_count; i++) {
+        const struct table *table = &tap->tables[i];
+        json_array_append_new(streams, catalog_entry(&table->shape.stream));
+        if (table->file_log.name)
+            json_array_append_new(streams, catalog_entry(&table->file_log));
+    }
+    /* Indented, since Meltano reads discovery with a limit of 64 KiB a line. */
+    json_t *catalog = json_pack("{s:o}", "streams", streams);
+    bool is_printed = document_print(catalog, true, error);
+    json_decref(catalog);
+    return is_printed;
+}

@@ -1,0 +1,14 @@
+/* The commands. One that fails has either set the error, or logged it and left only its kind. */
+#pragma once
+
+#include "cli/tap.h"
+
+bool command_help(struct error *error);
+bool command_version(struct error *error);
+
+/* These take a tap that is configured. */
+bool command_discover(struct tap *tap, struct error *error);
+bool command_reset(struct tap *tap, const struct arguments *arguments, struct error *error);
+
+/* Also --test, which is a trial of it. */
+bool command_sync(struct tap *tap, const struct arguments *arguments, struct error *error);

@@ -1,0 +1,177 @@
+#include "cli/settings.h"
+
+#include <stdlib.h>
+
+#include "base/cpu.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/timestamp.h"
+
+static const char *text(const json_t *settings, const char *name)
+{
+    return json_string_value(json_object_get(settings, name));
+}
+
+static bool is(const json_t *settings, const char *name, const char *value)
+{
+    return text(settings, name) && strcmp(text(settings, name), value) == 0;
+}
+
+static bool flag(const json_t *settings, const char *name)
+{
+    return json_is_true(json_object_get(settings, name));
+}
+
+static size_t count(const json_t *settings, const char *name)
+{
+    return (size_t)json_number_value(json_object_get(settings, name));
+}
+
+static int64_t duration(const json_t *settings, const char *name)
+{
+    int64_t value = 0;
+    if (text(settings, name))
+        duration_parse(view_of(text(settings, name)), &value);
+    return value;
+}
+
+static int64_t instant(const json_t *settings, const char *name)
+{
+    int64_t value = TIMESTAMP_NONE;
+    if (text(settings, name))
+        timestamp_parse(view_of(text(settings, name)), &value);
+    return value;
+}
+
+/* The position of the setting's value among `names`, which are indexed by an enum; 0 if unset. */
+#define CHOICE(settings, name, names) choice(settings, name, names, COUNT_OF(names))
+static unsigned choice(const json_t *settings, const char *name, const char *const *names,
+                       size_t name_count)
+{
+    for (unsigned i = 0; i < name_count; i++) {
+        if (names[i] && is(settings, name, names[i]))
+            return i;
+    }
+    return 0;
+}
+
+/* One text, or a list of them. */
+static struct texts texts(const json_t *settings, const char *name)
+{
+    const json_t *value = json_object_get(settings, name);
+    struct texts list = {.count = json_is_string(value) ? 1 : json_array_size(value)};
+    list.items = memory_new(list.count, sizeof *list.items);
+    for (size_t i = 0; i < list.count; i++)
+        list.items[i] = json_string_value(json_is_string(value) ? value : json_array_get(value, i));
+    return list;
+}
+
+/* The table, if it has the setting, else the top level. */
+static const json_t *holder_of(const json_t *config, const json_t *table, const char *name)
+{
+    return json_object_get(table, name) ? table : config;
+}
+
+void settings_apply_log_level(const json_t *config)
+{
+    static const char *const levels[] = {[LOG_DEBUG] = "debug",
+                                         [LOG_INFO] = "info",
+                                         [LOG_WARNING] = "warning",
+                                         [LOG_ERROR] = "error"};
+    log_set_level(CHOICE(config, "log_level", levels));
+}
+
+struct google_options settings_for_google(const json_t *config)
+{
+    static const char *const modes[] = {
+        [AUTH_AUTO] = "auto", [AUTH_ANONYMOUS] = "anonymous", [AUTH_METADATA] = "metadata"};
+    return (struct google_options){
+        .auth = CHOICE(config, "auth", modes),
+        .credentials_json = text(config, "credentials_json"),
+        .credentials_path = text(config, "credentials_path"),
+        .endpoint = text(config, "endpoint"),
+        .user_project = text(config, "user_project"),
+        .max_retries = (unsigned)count(config, "max_retries"),
+        .stall_timeout = duration(config, "stall_timeout"),
+    };
+}
+
+struct sync_options settings_for_sync(const json_t *config)
+{
+    size_t threads = count(config, "decode_threads");
+    return (struct sync_options){
+        .pipeline = {.parallel_downloads = count(config, "parallel_downloads"),
+                     .decode_threads = threads ? threads : cpu_count_usable()},
+        .max_run_time = duration(config, "max_run_time"),
+    };
+}
+
+static struct plan_options for_plan(const json_t *config, const json_t *table, int64_t run_started)
+{
+    static const char *const cursors[] = {[CURSOR_LAST_MODIFIED] = "last_modified",
+                                          [CURSOR_FILE_NAME] = "file_name",
+                                          [CURSOR_LEDGER] = "ledger",
+                                          [CURSOR_NONE] = "none"};
+    static const char *const modes[] = {[TIMESTAMP_CREATED] = "created",
+                                        [TIMESTAMP_UPDATED] = "updated",
+                                        [TIMESTAMP_PROCESSING] = "processing"};
+    return (struct plan_options){
+        .table = text(table, "name"),
+        .format = text(table, "file_format"),
+        .has_pubsub_envelope = is(table, "envelope", "pubsub"),
+        .folders = texts(table, "folder"),
+        .objects = texts(table, "objects"),
+        .file_patterns = texts(table, "file_pattern"),
+        .file_globs = texts(table, "file_glob"),
+        .exclude_patterns = texts(table, "exclude_pattern"),
+        .skip_if_empty = flag(table, "skip_if_empty"),
+        .start_date = instant(holder_of(config, table, "start_date"), "start_date"),
+        .max_age = duration(table, "max_age"),
+        .max_files = count(holder_of(config, table, "max_files_per_run"), "max_files_per_run"),
+        .cursor = CHOICE(table, "cursor", cursors),
+        .timestamp_mode = CHOICE(table, "timestamp_mode", modes),
+        .lookback = duration(table, "lookback"),
+        .forget_after = duration(table, "forget_after"),
+        .timezone = text(config, "timezone"),
+        .parameters = json_object_get(config, "parameters"),
+        .run_started = run_started,
+    };
+}
+
+static struct shape_options for_shape(const json_t *config, const json_t *table)
+{
+    static const char *const formats[] = {
+        [BODY_JSON] = "json", [BODY_TEXT] = "text", [BODY_BASE64] = "base64"};
+    static const char *const policies[] = {
+        [BAD_RECORD_KEEP] = "keep", [BAD_RECORD_SKIP] = "skip", [BAD_RECORD_FAIL] = "fail"};
+    return (struct shape_options){
+        .table = text(table, "name"),
+        .metadata_prefix = text(config, "metadata_prefix"),
+        .has_envelope = is(table, "envelope", "pubsub"),
+        .body_format = CHOICE(table, "message_body_format", formats),
+        .on_bad_record = CHOICE(table, "on_bad_record", policies),
+        .promoted_columns = json_object_get(table, "promoted_columns"),
+        .primary_keys = json_object_get(table, "primary_keys"),
+    };
+}
+
+struct table_options settings_for_table(const json_t *config, const json_t *table,
+                                        int64_t run_started)
+{
+    return (struct table_options){
+        .plan = for_plan(config, table, run_started),
+        .shape = for_shape(config, table),
+        .format = format_named(text(table, "file_format")),
+        .skips_bad_files = is(table, "on_bad_file", "skip"),
+        .has_file_log = flag(table, "file_log"),
+    };
+}
+
+void settings_free_table(struct table_options *options)
+{
+    free(options->plan.folders.items);
+    free(options->plan.objects.items);
+    free(options->plan.file_patterns.items);
+    free(options->plan.file_globs.items);
+    free(options->plan.exclude_patterns.items);
+}

@@ -1,0 +1,17 @@
+/* Fills each module's options from a config that is validated and has its defaults. The options
+ * borrow from the config. */
+#pragma once
+
+#include "google/options.h"
+#include "sync/sync.h"
+
+void settings_apply_log_level(const json_t *config);
+
+struct google_options settings_for_google(const json_t *config);
+
+struct sync_options settings_for_sync(const json_t *config);
+
+struct table_options settings_for_table(const json_t *config, const json_t *table,
+                                        int64_t run_started);
+
+void settings_free_table(struct table_options *options);

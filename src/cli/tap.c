@@ -1,0 +1,129 @@
+#include "cli/tap.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/timestamp.h"
+#include "cli/bucket.h"
+#include "cli/config_schema.h"
+#include "cli/document.h"
+#include "cli/settings.h"
+#include "cli/validate.h"
+#include "singer/state.h"
+
+#define LONGEST_STREAM_NAME 63
+
+static bool merge_config(json_t *config, const char *path, struct error *error)
+{
+    json_t *part;
+    if (!document_load(DOCUMENT_CONFIG, path, &part, error))
+        return false;
+    bool is_object = json_object_update(config, part) == 0;
+    json_decref(part);
+    return is_object ||
+           error_set(error, ERROR_CONFIG, "config %s: must be an object of settings", path);
+}
+
+static bool load_config(struct tap *tap, const struct arguments *arguments, struct error *error)
+{
+    tap->config = json_object();
+    for (size_t i = 0; i < arguments->config_count; i++) {
+        if (!merge_config(tap->config, arguments->configs[i], error))
+            return false;
+    }
+    json_t *schema = config_schema_load();
+    bool is_valid = validate(tap->config, schema, error);
+    json_decref(schema);
+    if (!is_valid)
+        return error_prefix(error, "config");
+
+    const json_t *credentials = json_object_get(tap->config, "credentials_json");
+    if (json_is_object(credentials)) {
+        char *text = memory_require(json_dumps(credentials, JSON_COMPACT));
+        json_object_set_new(tap->config, "credentials_json", json_string(text));
+        free(text);
+    }
+    return true;
+}
+
+const struct stream *tap_find_stream(const struct tap *tap, const char *name)
+{
+    for (size_t i = 0; i < tap->table_count; i++) {
+        const struct table *table = &tap->tables[i];
+        if (strcmp(table_name(table), name) == 0)
+            return &table->shape.stream;
+        if (table->file_log.name && strcmp(table->file_log.name, name) == 0)
+            return &table->file_log;
+    }
+    return NULL;
+}
+
+static bool check_stream_name(const struct tap *tap, const struct stream *stream,
+                              struct error *error)
+{
+    if (!stream->name)
+        return true;
+    if (strlen(stream->name) > LONGEST_STREAM_NAME)
+        return error_set(error, ERROR_CONFIG,
+                         "the stream name %s is over 63 bytes; shorten the table's name",
+                         stream->name);
+    return tap_find_stream(tap, stream->name) == stream ||
+           error_set(error, ERROR_CONFIG, "two streams are named %s; rename a table", stream->name);
+}
+
+bool tap_configure(struct tap *tap, const struct arguments *arguments, struct error *error)
+{
+    if (!load_config(tap, arguments, error))
+        return false;
+    settings_apply_log_level(tap->config);
+    tap->google = settings_for_google(tap->config);
+
+    int64_t now = timestamp_now();
+    const json_t *tables = json_object_get(tap->config, "tables");
+    tap->tables = memory_new(json_array_size(tables), sizeof *tap->tables);
+    for (size_t i = 0; i < json_array_size(tables); i++) {
+        struct table *table = &tap->tables[tap->table_count++];
+        table->options = settings_for_table(tap->config, json_array_get(tables, i), now);
+        if (!table_describe(table, error) || !check_stream_name(tap, &table->shape.stream, error) ||
+            !check_stream_name(tap, &table->file_log, error))
+            return error_prefix(error, "config: table %s", table_name(table));
+    }
+    return true;
+}
+
+bool tap_open_store(struct tap *tap, struct error *error)
+{
+    const char *bucket = json_string_value(json_object_get(tap->config, "bucket"));
+    tap->store = bucket_open(bucket, &tap->google, error);
+    return tap->store != NULL;
+}
+
+bool tap_load_state(struct tap *tap, const char *path, struct error *error)
+{
+    json_t *document = NULL;
+    if (path && !document_load(DOCUMENT_STATE, path, &document, error))
+        return false;
+    tap->state = state_from_document(document, error);
+    json_decref(document);
+    return tap->state || error_prefix(error, "state %s", path ? path : "");
+}
+
+bool tap_resume_table(struct tap *tap, struct table *table, bool uses_state, struct error *error)
+{
+    const json_t *bookmark = uses_state ? state_bookmark(tap->state, table_name(table)) : NULL;
+    return table_resume(table, tap->store, bookmark, error) ||
+           error_prefix(error, "table %s", table_name(table));
+}
+
+void tap_free(struct tap *tap)
+{
+    for (size_t i = 0; i < tap->table_count; i++) {
+        table_free(&tap->tables[i]);
+        settings_free_table(&tap->tables[i].options);
+    }
+    free(tap->tables);
+    if (tap->store)
+        tap->store->close(tap->store);
+    json_decref(tap->state);
+    json_decref(tap->config);
+}

@@ -1,0 +1,33 @@
+/* What a command works with: the config, and the tables, store and state that follow from it. */
+#pragma once
+
+#include "cli/arguments.h"
+#include "google/options.h"
+#include "sync/table.h"
+
+/* Zeroed is valid. Failures are ERROR_CONFIG. */
+struct tap {
+    json_t *config;
+    struct table *tables;
+    size_t table_count;
+    struct google_options google;
+    struct store *store;
+    json_t *state;
+};
+
+/* Loads the config and works out the tables' streams. */
+bool tap_configure(struct tap *tap, const struct arguments *arguments, struct error *error);
+
+/* Checks the credentials that are at hand, but makes no request. */
+bool tap_open_store(struct tap *tap, struct error *error);
+
+/* `path` is NULL for no state. */
+bool tap_load_state(struct tap *tap, const char *path, struct error *error);
+
+/* Makes a table's plan, from its bookmark in the state if `uses_state`. */
+bool tap_resume_table(struct tap *tap, struct table *table, bool uses_state, struct error *error);
+
+/* The stream of that name, or NULL. */
+const struct stream *tap_find_stream(const struct tap *tap, const char *name);
+
+void tap_free(struct tap *tap);

@@ -1,0 +1,272 @@
+#include "json/scan.h"
+
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "json/escape.h"
+#include "json/stops.h"
+
+/* Each step takes the offset where something starts and returns the one after it, or FAULT. */
+#define FAULT SIZE_MAX
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* The scanner's hot fields, by value so that they stay in registers. */
+struct source {
+    const char *bytes;
+    size_t size;
+    const char *stops;
+    struct scanner *scanner;
+};
+
+static struct source source_of(struct scanner *scanner)
+{
+    return (struct source){scanner->text.data, scanner->text.size, scanner->stops.data, scanner};
+}
+
+INLINE size_t fault(struct source source, size_t at)
+{
+    source.scanner->fault_offset = at;
+    return FAULT;
+}
+
+/* NUL at the end, since no token starts or goes on with one. */
+INLINE char byte_at(struct source source, size_t at)
+{
+    return __builtin_expect(at < source.size, 1) ? source.bytes[at] : '\0';
+}
+
+/* Moves past blanks, and returns the byte there. */
+INLINE char next_token(struct source source, size_t *at)
+{
+    char byte = byte_at(source, *at);
+    while (__builtin_expect((unsigned char)byte <= ' ', 0) &&
+           (byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t'))
+        byte = byte_at(source, ++*at);
+    return byte;
+}
+
+__attribute__((noinline)) static size_t skip_escapes(struct scanner *scanner, size_t at)
+{
+    struct source source = source_of(scanner);
+    while (byte_at(source, at) == '\\') {
+        uint32_t code_point;
+        size_t size = json_read_escape(view_after(scanner->text, at), &code_point);
+        if (size == 0)
+            break;
+        at = stops_next(source.stops, at + size);
+    }
+    return byte_at(source, at) == '"' ? at + 1 : fault(source, at);
+}
+
+INLINE size_t skip_string(struct source source, size_t at)
+{
+    at = stops_next(source.stops, at + 1);
+    if (__builtin_expect(byte_at(source, at) == '"', 1))
+        return at + 1;
+    return skip_escapes(source.scanner, at);
+}
+
+INLINE size_t skip_digits(struct source source, size_t at)
+{
+    size_t start = at;
+    while ((unsigned char)(byte_at(source, at) - '0') < 10)
+        at++;
+    return at > start ? at : fault(source, at);
+}
+
+INLINE size_t skip_number(struct source source, size_t at)
+{
+    at += byte_at(source, at) == '-';
+    at = byte_at(source, at) == '0' ? at + 1 : skip_digits(source, at);
+    if (byte_at(source, at) == '.')
+        at = skip_digits(source, at + 1);
+    if ((byte_at(source, at) | 0x20) == 'e') {
+        char sign = byte_at(source, ++at);
+        at = skip_digits(source, at + (sign == '+' || sign == '-'));
+    }
+    return at;
+}
+
+INLINE size_t skip_word(struct source source, size_t at, struct view word)
+{
+    if (source.size - at < word.size || memcmp(source.bytes + at, word.data, word.size) != 0)
+        return fault(source, at);
+    return at + word.size;
+}
+
+INLINE size_t skip_scalar(struct source source, size_t at, char first)
+{
+    if (first == '"')
+        return skip_string(source, at);
+    if (first <= '9')
+        return skip_number(source, at);
+    if (first == 'f')
+        return skip_word(source, at, VIEW("false"));
+    return first == 't' ? skip_word(source, at, VIEW("true")) : skip_word(source, at, VIEW("null"));
+}
+
+INLINE size_t skip_colon(struct source source, size_t at)
+{
+    if (at == FAULT)
+        return FAULT;
+    return next_token(source, &at) == ':' ? at + 1 : fault(source, at);
+}
+
+static size_t scan_object(struct scanner *scanner, size_t at, const struct watch_node *node,
+                          size_t depth);
+static size_t scan_array(struct scanner *scanner, size_t at, const struct watch_node *node,
+                         size_t depth);
+
+/* `node` is NULL for a value that no path leads into. */
+INLINE size_t scan_value(struct source source, size_t at, const struct watch_node *node,
+                         size_t depth)
+{
+    char first = next_token(source, &at);
+    if (first != '{' && first != '[')
+        return skip_scalar(source, at, first);
+    if (depth == LIMIT_NESTING) {
+        source.scanner->is_too_deep = true;
+        return fault(source, at);
+    }
+    return first == '{' ? scan_object(source.scanner, at + 1, node, depth + 1)
+                        : scan_array(source.scanner, at + 1, node, depth + 1);
+}
+
+static void forget(struct scanner *scanner, const struct watch_node *node)
+{
+    if (!scanner->values[node->slot].data)
+        return;
+    scanner->values[node->slot] = (struct view){0};
+    for (size_t i = 0; i < node->child_count; i++)
+        forget(scanner, &node->children[i]);
+}
+
+static size_t capture(struct scanner *scanner, size_t at, const struct watch_node *node,
+                      size_t depth)
+{
+    struct source source = source_of(scanner);
+    forget(scanner, node);
+    next_token(source, &at);
+    size_t end = scan_value(source, at, node, depth);
+    if (end != FAULT)
+        scanner->values[node->slot] = (struct view){source.bytes + at, end - at};
+    return end;
+}
+
+static const struct watch_node *find_escaped_name(struct scanner *scanner,
+                                                  const struct watch_node *node, struct view name)
+{
+    scanner->name.size = 0;
+    if (!json_unescape(&scanner->name, name))
+        return NULL;
+    return watch_find(node, &(struct path_step){.name = buffer_view(&scanner->name)});
+}
+
+/* `start` and `end` enclose the name with its quotes. */
+INLINE const struct watch_node *find_name(struct source source, const struct watch_node *node,
+                                          size_t start, size_t end)
+{
+    struct view name = {source.bytes + start + 1, end - start - 2};
+    if (stops_next(source.stops, start + 1) != end - 1)
+        return find_escaped_name(source.scanner, node, name);
+    if (!(node->name_sizes >> name.size % 64 & 1))
+        return NULL;
+    return watch_find(node, &(struct path_step){.name = name});
+}
+
+static size_t scan_object(struct scanner *scanner, size_t at, const struct watch_node *node,
+                          size_t depth)
+{
+    struct source source = source_of(scanner);
+    if (next_token(source, &at) == '}')
+        return at + 1;
+    for (;; at++) {
+        if (next_token(source, &at) != '"')
+            return fault(source, at);
+        size_t name_end = skip_string(source, at);
+        size_t value = skip_colon(source, name_end);
+        if (value == FAULT)
+            return FAULT;
+        const struct watch_node *child = node ? find_name(source, node, at, name_end) : NULL;
+        at = child ? capture(scanner, value, child, depth) : scan_value(source, value, NULL, depth);
+        if (at == FAULT)
+            return FAULT;
+        char separator = next_token(source, &at);
+        if (separator != ',')
+            return separator == '}' ? at + 1 : fault(source, at);
+    }
+}
+
+static const struct watch_node *find_index(const struct watch_node *node, int64_t index)
+{
+    return watch_find(node, &(struct path_step){.is_index = true, .index = index});
+}
+
+/* Goes over an array again, now that it is known to be valid and to hold `count` elements. */
+static void capture_from_end(struct scanner *scanner, size_t at, const struct watch_node *node,
+                             size_t depth, int64_t count)
+{
+    struct source source = source_of(scanner);
+    for (int64_t index = -count; index < 0; index++, at++) {
+        const struct watch_node *child = find_index(node, index);
+        at = child ? capture(scanner, at, child, depth) : scan_value(source, at, NULL, depth);
+        next_token(source, &at);
+    }
+}
+
+static size_t scan_array(struct scanner *scanner, size_t at, const struct watch_node *node,
+                         size_t depth)
+{
+    struct source source = source_of(scanner);
+    if (next_token(source, &at) == ']')
+        return at + 1;
+    size_t start = at;
+    int64_t count = 0;
+    for (;; at++) {
+        const struct watch_node *child = node && node->has_index ? find_index(node, count) : NULL;
+        at = child ? capture(scanner, at, child, depth) : scan_value(source, at, NULL, depth);
+        if (at == FAULT)
+            return FAULT;
+        count++;
+        if (next_token(source, &at) != ',')
+            break;
+    }
+    if (byte_at(source, at) != ']')
+        return fault(source, at);
+    if (node && node->has_index_from_end)
+        capture_from_end(scanner, start, node, depth, count);
+    return at + 1;
+}
+
+bool scanner_scan(struct scanner *scanner, const struct watch *watch, struct view text)
+{
+    size_t slots = watch->last_slot + 1;
+    if (scanner->value_capacity < slots) {
+        scanner->values = memory_resize(scanner->values, slots, sizeof *scanner->values);
+        scanner->value_capacity = slots;
+    }
+    memset(scanner->values, 0, slots * sizeof *scanner->values);
+    scanner->text = text;
+    scanner->is_too_deep = false;
+    stops_map(&scanner->stops, text);
+
+    size_t at = capture(scanner, 0, &watch->root, 0);
+    if (at != FAULT) {
+        next_token(source_of(scanner), &at);
+        if (at == text.size)
+            return true;
+        scanner->fault_offset = at;
+    }
+    memset(scanner->values, 0, slots * sizeof *scanner->values);
+    return false;
+}
+
+void scanner_free(struct scanner *scanner)
+{
+    free(scanner->values);
+    buffer_free(&scanner->stops);
+    buffer_free(&scanner->name);
+    *scanner = (struct scanner){0};
+}

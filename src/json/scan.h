@@ -1,0 +1,26 @@
+/* One pass over a JSON text that checks its grammar (RFC 8259) and captures the values of watched
+ * paths, with no tree and, once warm, no allocation. */
+#pragma once
+
+#include "base/buffer.h"
+#include "json/watch.h"
+
+/* Reused from text to text by one thread. Zeroed is valid. */
+struct scanner {
+    /* By slot: each value's source text, or a view without data if it is missing. Of members with
+     * one name, the last counts. */
+    struct view *values;
+
+    size_t fault_offset; /* where a text that is not JSON went wrong */
+    bool is_too_deep;    /* and whether that was by passing LIMIT_NESTING */
+
+    size_t value_capacity;
+    struct view text;
+    struct buffer stops;
+    struct buffer name;
+};
+
+/* `text` is valid UTF-8. False if it is not one JSON value; every value is then missing. */
+bool scanner_scan(struct scanner *scanner, const struct watch *watch, struct view text);
+
+void scanner_free(struct scanner *scanner);

@@ -1,0 +1,26 @@
+/* A map of the bytes at which a JSON string stops being plain text: quotes, backslashes and
+ * control characters. With it the scanner crosses a string in one step. */
+#pragma once
+
+#include <endian.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+/* Replaces `map` with a bit for each byte of `text`. Every bit past the end is a stop too. */
+void stops_map(struct buffer *map, struct view text);
+
+/* The twin without vector code, which tests hold equal. */
+void stops_map_portable(struct buffer *map, struct view text);
+
+/* The first stop at or after `offset`, which is at most the size of the text. */
+static inline size_t stops_next(const char *map, size_t offset)
+{
+    for (;; offset += 56) {
+        uint64_t bits;
+        memcpy(&bits, map + offset / 8, sizeof bits);
+        bits = le64toh(bits) >> offset % 8;
+        if (__builtin_expect(bits != 0, 1))
+            return offset + (size_t)__builtin_ctzll(bits);
+    }
+}

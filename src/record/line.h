@@ -1,0 +1,9 @@
+/* Turns a row into its RECORD line. Runs on any thread, and allocates nothing once warm. */
+#pragma once
+
+#include "record/record.h"
+
+/* Appends the line to `out`, unless it is a bad record that is to be skipped. `record` is scratch;
+ * afterwards its `problems` say whether the row was bad. Errors name the row. */
+bool line_write(struct buffer *out, const struct layout *layout, const struct row *row,
+                struct record *record, struct error *error);

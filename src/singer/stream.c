@@ -1,0 +1,103 @@
+#include "singer/stream.h"
+
+#include <stdlib.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+
+void stream_free(struct stream *stream)
+{
+    for (size_t i = 0; i < stream->column_count; i++)
+        free(stream->columns[i].name);
+    free(stream->columns);
+    free(stream->keys);
+    free(stream->name);
+    json_decref(stream->positions);
+    *stream = (struct stream){0};
+}
+
+void stream_add_column(struct stream *stream, char *name, enum column_type type, bool is_nullable)
+{
+    if (!stream->positions)
+        stream->positions = json_object();
+    json_object_set_new(stream->positions, name, json_integer((json_int_t)stream->column_count));
+    stream->columns = memory_extend(stream->columns, stream->column_count, &stream->column_capacity,
+                                    sizeof *stream->columns);
+    stream->columns[stream->column_count++] = (struct stream_column){
+        .name = name, .type = type, .is_nullable = is_nullable, .is_selected = true};
+}
+
+struct stream_column *stream_find_column(const struct stream *stream, const char *name)
+{
+    const json_t *position = json_object_get(stream->positions, name);
+    return position ? &stream->columns[json_integer_value(position)] : NULL;
+}
+
+static bool refuse_unknown_column(const struct stream *stream, const char *name,
+                                  struct error *error)
+{
+    struct buffer names = {0};
+    for (size_t i = 0; i < stream->column_count; i++)
+        buffer_format(&names, "%s%s", i ? ", " : "", stream->columns[i].name);
+    error_write(error, ERROR_CONFIG, "there is no column \"%s\"; choose among %s", name,
+                buffer_text(&names));
+    buffer_free(&names);
+    return false;
+}
+
+bool stream_set_key(struct stream *stream, const json_t *names, struct error *error)
+{
+    for (; stream->key_count; stream->key_count--)
+        stream->columns[stream->keys[stream->key_count - 1]].is_key = false;
+    stream->keys = memory_resize(stream->keys, json_array_size(names), sizeof *stream->keys);
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        if (!name)
+            return error_set(error, ERROR_CONFIG, "must be a list of column names");
+        struct stream_column *column = stream_find_column(stream, name);
+        if (!column)
+            return refuse_unknown_column(stream, name, error);
+        if (column->is_key)
+            return error_set(error, ERROR_CONFIG, "\"%s\" is there twice; remove one", name);
+        column->is_key = true;
+        stream->keys[stream->key_count++] = (size_t)(column - stream->columns);
+    }
+    return true;
+}
+
+bool stream_column_is_automatic(const struct stream *stream, const struct stream_column *column)
+{
+    return column->is_key || column->name == stream->replication_key;
+}
+
+static json_t *column_schema(const struct stream_column *column)
+{
+    const char *type = column->type == COLUMN_INTEGER ? "integer" : "string";
+    bool is_nullable = column->is_nullable && !column->is_key;
+    json_t *schema = json_pack("{s:[s,s*]}", "type", type, is_nullable ? "null" : NULL);
+    if (column->type == COLUMN_TIMESTAMP)
+        json_object_set_new(schema, "format", json_string("date-time"));
+    /* Without it, target-duckdb makes a 128-bit column. */
+    if (column->type == COLUMN_INTEGER)
+        json_object_set_new(schema, "maximum", json_integer(INT64_MAX));
+    return schema;
+}
+
+json_t *stream_schema(const struct stream *stream)
+{
+    json_t *properties = json_object();
+    for (size_t i = 0; i < stream->column_count; i++) {
+        const struct stream_column *column = &stream->columns[i];
+        if (column->is_selected)
+            json_object_set_new(properties, column->name, column_schema(column));
+    }
+    return json_pack("{s:s,s:o}", "type", "object", "properties", properties);
+}
+
+json_t *stream_key_names(const struct stream *stream)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; i < stream->key_count; i++)
+        json_array_append_new(names, json_string(stream->columns[stream->keys[i]].name));
+    return names;
+}

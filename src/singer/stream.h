@@ -1,0 +1,53 @@
+/* A stream as Singer sees it: its columns, its keys, and what the catalog selects of it. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+enum column_type {
+    COLUMN_STRING,
+    COLUMN_INTEGER,
+    COLUMN_TIMESTAMP,
+};
+
+struct stream_column {
+    char *name;
+    enum column_type type;
+    bool is_nullable;
+    bool is_key;
+    bool is_selected;
+};
+
+/* Zeroed is valid and empty. */
+struct stream {
+    char *name;
+    struct stream_column *columns;
+    size_t column_count;
+    size_t *keys; /* positions among the columns, in the key's order */
+    size_t key_count;
+    const char *replication_key; /* a column's name, or NULL */
+    bool is_full_table;
+    bool is_selected;
+
+    size_t column_capacity;
+    json_t *positions; /* by name */
+};
+
+void stream_free(struct stream *stream);
+
+/* Takes over `name`, which no column has yet. The new column is selected. */
+void stream_add_column(struct stream *stream, char *name, enum column_type type, bool is_nullable);
+
+/* NULL if there is none. */
+struct stream_column *stream_find_column(const struct stream *stream, const char *name);
+
+/* Replaces the key with the columns that a JSON array names. Fails with ERROR_CONFIG. */
+bool stream_set_key(struct stream *stream, const json_t *names, struct error *error);
+
+/* Keys and the replication key are sent whatever the catalog says. */
+bool stream_column_is_automatic(const struct stream *stream, const struct stream_column *column);
+
+/* Each returns a new value. The schema has the selected columns. */
+json_t *stream_schema(const struct stream *stream);
+json_t *stream_key_names(const struct stream *stream);

@@ -1,0 +1,190 @@
+#include "sync/commit.h"
+
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "base/timestamp.h"
+#include "singer/state.h"
+#include "sync/file_log.h"
+
+#define HELD_IN_MEMORY_BYTES (16 * MIB)
+
+static bool holds_rows(const struct commit *commit)
+{
+    return commit->table->options.skips_bad_files && !commit->is_trial;
+}
+
+static bool send(struct commit *commit, struct view lines)
+{
+    if (!emitter_send_records(commit->emitter, lines, &commit->error))
+        commit->is_over = true;
+    return !commit->is_over;
+}
+
+static void send_first_row(struct commit *commit, struct view lines)
+{
+    const char *newline = memchr(lines.data, '\n', lines.size);
+    if (newline && send(commit, view_between(lines.data, newline + 1))) {
+        commit->rows = 1;
+        commit->is_over = true;
+    }
+}
+
+static void deliver(struct commit *commit, struct view lines)
+{
+    commit->held.memory_limit = HELD_IN_MEMORY_BYTES;
+    if (commit->is_trial)
+        send_first_row(commit, lines);
+    else if (!holds_rows(commit))
+        send(commit, lines);
+    else if (!spool_append(&commit->held, lines, &commit->error))
+        commit->is_over = true;
+}
+
+void commit_chunk(struct commit *commit, struct job *job)
+{
+    struct file *file = job->file;
+    if (file->decode_error.kind != ERROR_NONE)
+        return;
+    /* The rows of a pass that fails are dropped: damage may show only some rows after it began. */
+    while (job->step != STEP_FAILED) {
+        deliver(commit, buffer_view(&job->lines));
+        tally_add(&file->tally, &job->tally);
+        if (job->step == STEP_END || commit->is_over)
+            return;
+        job_resume(job);
+    }
+    error_write(&file->decode_error, job->error.kind, "%s: %s", file->path, job->error.message);
+}
+
+static bool release_held_rows(struct commit *commit)
+{
+    struct buffer lines = {0};
+    for (uint64_t offset = 0; offset < commit->held.size && !commit->is_over; offset += MIB) {
+        commit->is_over = !spool_read(&commit->held, offset, MIB, &lines, &commit->error);
+        const char *newline = memrchr(buffer_view(&lines).data, '\n', lines.size);
+        if (commit->is_over || !newline)
+            continue;
+        struct view whole = view_between(lines.data, newline + 1);
+        send(commit, whole);
+        lines.size -= whole.size;
+        memmove(lines.data, newline + 1, lines.size);
+    }
+    buffer_free(&lines);
+    return !commit->is_over;
+}
+
+static void log_file(struct commit *commit, const struct file *file, const char *outcome,
+                     const struct error *error)
+{
+    const struct table *table = commit->table;
+    if (!table->file_log.is_selected || commit->is_trial)
+        return;
+    bool sent_nothing = error && holds_rows(commit);
+    struct buffer line = {0};
+    file_log_write(&line, &table->file_log,
+                   &(struct file_log_entry){
+                       .path = file->path,
+                       .object = file->object,
+                       .time = plan_file_time(table->plan, file->object),
+                       .rows = sent_nothing ? 0 : file->tally.rows,
+                       .bad_records = file->tally.bad_records,
+                       .outcome = outcome,
+                       .error = error ? error->message : NULL,
+                   });
+    send(commit, buffer_view(&line));
+    buffer_free(&line);
+}
+
+static void warn_of_bad_records(const struct commit *commit, struct file *file)
+{
+    struct tally *tally = &file->tally;
+    bool are_kept = commit->table->options.shape.on_bad_record == BAD_RECORD_KEEP;
+    log_warning("%s: %" PRIu64 " bad record%s %s%s; the first is row %" PRIu64 ": %s", file->path,
+                tally->bad_records, tally->bad_records == 1 ? "" : "s",
+                are_kept ? "kept, with the cause in " : "skipped",
+                are_kept ? commit->table->shape.stream.columns[ORIGIN_PROBLEM].name : "",
+                tally->first_bad_row, buffer_text(&tally->first_problem));
+}
+
+static void accept_file(struct commit *commit, struct file *file)
+{
+    if (!release_held_rows(commit))
+        return;
+    if (file->tally.bad_records)
+        warn_of_bad_records(commit, file);
+    log_debug("%s: read, %" PRIu64 " rows", file->path, file->tally.rows);
+    commit->files_read++;
+    commit->rows += file->tally.rows;
+    commit->bad_records += file->tally.bad_records;
+    plan_advance(commit->table->plan, FILE_READ);
+    log_file(commit, file, "read", NULL);
+}
+
+static void reject_file(struct commit *commit, struct file *file, const struct error *error)
+{
+    bool has_sent_rows = file->tally.rows && !holds_rows(commit);
+    if (error->kind == ERROR_GONE && !has_sent_rows) {
+        log_warning("%s; passed over, and read by a later run if it was replaced", error->message);
+        commit->files_gone++;
+        plan_advance(commit->table->plan, FILE_GONE);
+        log_file(commit, file, "gone", error);
+        return;
+    }
+    if (error_is_bad_content(error) && commit->table->options.skips_bad_files) {
+        log_warning("%s; the file is skipped until it is replaced, or after reset --skipped",
+                    error->message);
+        commit->files_skipped++;
+        plan_advance(commit->table->plan, FILE_SKIPPED);
+        log_file(commit, file, "skipped", error);
+        return;
+    }
+    if (error->kind != ERROR_INTERRUPTED)
+        log_file(commit, file, "failed", error);
+    const char *remedy = "";
+    if (error_is_bad_content(error))
+        remedy = "; replace or remove the file, or set on_bad_file to skip";
+    else if (error->kind == ERROR_GONE)
+        remedy = "; some of its rows are out, and the next run reads what replaced it";
+    error_write(&commit->error, error->kind, "%s%s", error->message, remedy);
+    commit->is_over = true;
+}
+
+/* Content is only to blame once it is known to have come as stored. */
+static const struct error *error_of(const struct file *file)
+{
+    bool has_read_error = file->read_error.kind != ERROR_NONE;
+    if (has_read_error && !error_is_bad_content(&file->read_error))
+        return &file->read_error;
+    if (file->decode_error.kind != ERROR_NONE)
+        return &file->decode_error;
+    return has_read_error ? &file->read_error : NULL;
+}
+
+void commit_file_end(struct commit *commit, struct file *file)
+{
+    const struct error *error = error_of(file);
+    if (error)
+        reject_file(commit, file, error);
+    else
+        accept_file(commit, file);
+    spool_free(&commit->held);
+
+    if (!commit->is_over && emitter_wants_checkpoint(commit->emitter)) {
+        commit_bookmark(commit);
+        commit->is_over = !emitter_send_state(commit->emitter, &commit->error);
+    }
+    if (timestamp_monotonic() >= commit->deadline)
+        commit->is_over = true;
+}
+
+void commit_bookmark(struct commit *commit)
+{
+    state_set_bookmark(commit->emitter->state, table_name(commit->table),
+                       plan_bookmark(commit->table->plan));
+}
+
+void commit_free(struct commit *commit)
+{
+    spool_free(&commit->held);
+}

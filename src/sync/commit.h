@@ -1,0 +1,47 @@
+/* The end of the line: takes jobs in the order of their rows, sends the rows, and moves the
+ * bookmark at each file's end. So a STATE follows its records, and the earliest error wins. */
+#pragma once
+
+#include "io/spool.h"
+#include "record/layout.h"
+#include "source/files/reading.h"
+#include "sync/emitter.h"
+#include "sync/job.h"
+#include "sync/table.h"
+
+#define NO_DEADLINE INT64_MAX
+
+/* A file between its first byte and its last row. */
+struct file {
+    const struct object *object;
+    char *path;
+    struct reading reading;
+    struct layout layout;
+    struct tally tally;
+
+    struct error decode_error; /* of a chunk, so earlier in the file than a read_error */
+    struct error read_error;
+};
+
+/* Zeroed but for the first four. */
+struct commit {
+    struct table *table;
+    struct emitter *emitter;
+    int64_t deadline; /* by the monotonic clock; the first file to end after it is the last */
+    bool is_trial;    /* the first row is the last */
+
+    bool is_over;       /* nothing more is wanted */
+    struct error error; /* why, if that is a failure */
+    size_t files_read, files_skipped, files_gone;
+    uint64_t rows, bad_records;
+
+    struct spool held; /* under on_bad_file: skip, the rows of the file at hand */
+};
+
+void commit_chunk(struct commit *commit, struct job *job);
+void commit_file_end(struct commit *commit, struct file *file);
+
+/* Puts the table's progress in the emitter's state. */
+void commit_bookmark(struct commit *commit);
+
+void commit_free(struct commit *commit);

@@ -1,0 +1,151 @@
+#include "sync/sync.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/stop.h"
+#include "base/timestamp.h"
+#include "io/output.h"
+
+struct run {
+    struct store *store;
+    const struct sync_options *options;
+    struct emitter emitter;
+    int64_t deadline;
+};
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void log_summary(const struct commit *commit, size_t left)
+{
+    struct buffer text = {0};
+    buffer_format(&text, "%" PRIu64 " row%s from %zu file%s", commit->rows, plural(commit->rows),
+                  commit->files_read, plural(commit->files_read));
+    if (commit->bad_records)
+        buffer_format(&text, ", %" PRIu64 " bad record%s", commit->bad_records,
+                      plural(commit->bad_records));
+    if (commit->files_skipped)
+        buffer_format(&text, ", %zu skipped", commit->files_skipped);
+    if (commit->files_gone)
+        buffer_format(&text, ", %zu gone", commit->files_gone);
+    if (left)
+        buffer_format(&text, ", %zu left for the next run", left);
+    log_info("%s: %s", table_name(commit->table), buffer_text(&text));
+    buffer_free(&text);
+}
+
+/* An incremental table goes on next time, but a full refresh would start over. */
+static bool run_out_of_time(const struct table *table, struct error *error)
+{
+    if (plan_is_full_refresh(table->plan))
+        return error_set(error, ERROR_LIMIT,
+                         "max_run_time ended the run before the full refresh was complete; raise "
+                         "it, or choose a cursor");
+    log_info("%s: max_run_time has passed; the next run goes on from here", table_name(table));
+    return true;
+}
+
+static bool finish_table(struct commit *commit, struct error *error)
+{
+    const struct table *table = commit->table;
+    size_t count;
+    plan_files(table->plan, &count);
+    size_t unread = count - commit->files_read - commit->files_skipped - commit->files_gone;
+    commit_bookmark(commit);
+    if (commit->error.kind != ERROR_NONE)
+        return error_set(error, commit->error.kind, "%s", commit->error.message);
+    if (commit->is_trial) {
+        log_info("%s: passed; %s", table_name(table),
+                 commit->rows ? "listed the files and read a record" : "no record to read yet");
+        return true;
+    }
+    log_summary(commit, unread + plan_backlog(table->plan));
+    return unread == 0 || run_out_of_time(table, error);
+}
+
+static bool sync_table(struct run *run, struct table *table, struct error *error)
+{
+    if (!plan_list(table->plan, error) || !emitter_send_schema(&table->shape.stream, error) ||
+        (table->file_log.is_selected && !emitter_send_schema(&table->file_log, error)))
+        return false;
+    struct commit commit = {
+        .table = table,
+        .emitter = &run->emitter,
+        .deadline = run->deadline,
+        .is_trial = run->options->is_trial,
+    };
+    pipeline_run(run->store, &run->options->pipeline, &commit);
+    commit_free(&commit);
+    return finish_table(&commit, error);
+}
+
+struct turn {
+    struct table *table;
+    int64_t last_served;
+};
+
+static int compare_turns(const void *left, const void *right)
+{
+    const struct turn *a = left;
+    const struct turn *b = right;
+    if (a->last_served != b->last_served)
+        return a->last_served < b->last_served ? -1 : 1;
+    return (a->table > b->table) - (a->table < b->table);
+}
+
+/* In the config's order; but when time may run out, the table served longest ago goes first. */
+static size_t order_turns(const struct run *run, struct table *tables, size_t table_count,
+                          struct turn *turns)
+{
+    size_t count = 0;
+    for (struct table *table = tables; table < tables + table_count; table++) {
+        if (table->shape.stream.is_selected)
+            turns[count++] = (struct turn){
+                table, run->deadline == NO_DEADLINE ? 0 : plan_last_served(table->plan)};
+    }
+    qsort(turns, count, sizeof *turns, compare_turns);
+    return count;
+}
+
+enum error_kind sync_run(struct store *store, struct table *tables, size_t table_count,
+                         json_t *state, const struct sync_options *options)
+{
+    bool has_deadline = options->max_run_time && !options->is_trial;
+    struct run run = {
+        .store = store,
+        .options = options,
+        .emitter = {.state = state, .sends_states = !options->is_trial},
+        .deadline = has_deadline ? timestamp_monotonic() + options->max_run_time : NO_DEADLINE,
+    };
+    emitter_begin(&run.emitter);
+    struct turn *turns = memory_new(table_count, sizeof *turns);
+    size_t turn_count = order_turns(&run, tables, table_count, turns);
+    if (turn_count == 0)
+        log_warning("the catalog selects no table");
+
+    enum error_kind failure = ERROR_NONE;
+    struct error error;
+    for (size_t i = 0; i < turn_count && !stop_signal() && !output_is_broken(); i++) {
+        struct table *table = turns[i].table;
+        bool is_late = i > 0 && timestamp_monotonic() >= run.deadline;
+        if (is_late ? run_out_of_time(table, &error) : sync_table(&run, table, &error))
+            continue;
+        failure = error.kind;
+        if (error.kind != ERROR_INTERRUPTED)
+            log_error("%s: %s", table_name(table), error.message);
+    }
+    if (!output_is_broken() && !emitter_send_state(&run.emitter, &error)) {
+        failure = error.kind;
+        log_error("%s", error.message);
+    }
+    if (!stop_check(NULL, &error))
+        log_warning("%s; the next run goes on from the last STATE", error.message);
+    emitter_free(&run.emitter);
+    free(turns);
+    return failure;
+}

@@ -1,0 +1,42 @@
+/* tap-gcs-files: a Singer tap for files in Google Cloud Storage. See docs/architecture.md. */
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/stop.h"
+#include "cli/commands.h"
+
+static bool run(struct tap *tap, const struct arguments *arguments, struct error *error)
+{
+    if (arguments->command == COMMAND_HELP)
+        return command_help(error);
+    if (arguments->command == COMMAND_VERSION)
+        return command_version(error);
+    if (!tap_configure(tap, arguments, error))
+        return false;
+    if (arguments->command == COMMAND_DISCOVER)
+        return command_discover(tap, error);
+    if (arguments->command == COMMAND_RESET)
+        return command_reset(tap, arguments, error);
+    return command_sync(tap, arguments, error);
+}
+
+int main(int argc, char **argv)
+{
+    memory_prepare();
+    stop_catch_signals();
+
+    struct arguments arguments;
+    struct tap tap = {0};
+    struct error error = {0};
+    bool has_succeeded =
+        arguments_parse(argc, argv, &arguments, &error) && run(&tap, &arguments, &error);
+    if (!has_succeeded && error.message[0])
+        log_error("%s", error.message);
+    tap_free(&tap);
+
+    if (stop_signal())
+        return 128 + stop_signal();
+    if (has_succeeded)
+        return 0;
+    return error.kind == ERROR_CONFIG ? 2 : 1;
+}
