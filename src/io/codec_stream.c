@@ -16,6 +16,10 @@
 #define WINDOW_BITS 27
 #define WINDOW_BYTES ((size_t)1 << WINDOW_BITS)
 
+/* A library is always shown this much, however the input arrives: zstd judges some damage one way
+ * when it sees a whole frame, and another way when it sees parts. */
+#define FEED_BYTES (64 * KIB)
+
 /* zlib and bzip2 count in 32 bits. */
 #define MOST_AT_ONCE (64 * MIB)
 
@@ -264,9 +268,9 @@ static bool run_member(struct codec_stream *stream, size_t room, struct buffer *
 {
     const struct library *library = &libraries[stream->codec];
     struct view bytes;
-    if (!input_peek(stream->stored, 1, &bytes, error))
+    if (!input_peek(stream->stored, FEED_BYTES, &bytes, error))
         return false;
-    bytes.size = size_min(bytes.size, MOST_AT_ONCE);
+    bytes.size = size_min(bytes.size, FEED_BYTES);
     struct flow flow = {bytes.data, bytes.size, buffer_reserve(out, room), room};
     enum step step = library->run(stream, &flow, error);
     if (step == STEP_FAILED)

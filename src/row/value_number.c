@@ -23,7 +23,7 @@ static void append_scaled(struct buffer *out, struct view digits, int64_t scale)
 {
     if (scale <= 0) {
         buffer_append(out, digits);
-        append_zeros(out, digits.data[0] == '0' ? 0 : (size_t)-scale);
+        append_zeros(out, view_equals(digits, VIEW("0")) ? 0 : (size_t)-scale);
     } else if ((size_t)scale < digits.size) {
         size_t whole = digits.size - (size_t)scale;
         buffer_append(out, (struct view){digits.data, whole});
