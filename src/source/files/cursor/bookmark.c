@@ -139,7 +139,7 @@ bool bookmark_read(struct bookmark *bookmark, const json_t *stored, bool is_full
         !field_read(stored, "key_properties", JSON_ARRAY, &array, error) ||
         !field_read(stored, "positions", JSON_ARRAY, &array, error))
         return fail_as_damaged(error);
-    bookmark->stored = json_incref((json_t *)stored);
+    bookmark->stored = memory_require(json_copy((json_t *)stored));
     return check_shard(stored, error) && read_positions(bookmark, is_full_refresh, position, error);
 }
 

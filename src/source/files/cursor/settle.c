@@ -11,11 +11,8 @@ static bool proves_absence(const struct folder *folder, bool has_any_objects)
     return has_any_objects && folder->closes == TIMESTAMP_NONE;
 }
 
-static void drop_absent_files(struct position *position)
+static void drop_absent_files(struct position *position, bool has_any_objects)
 {
-    bool has_any_objects = false;
-    for (size_t i = 0; i < position->folders.count; i++)
-        has_any_objects |= position->folders.items[i].has_objects;
     for (size_t i = 0; i < position->ledger.count; i++) {
         struct entry *entry = &position->ledger.entries[i];
         struct folder *folder = &position->folders.items[entry->folder];
@@ -64,16 +61,22 @@ static void forget_folders(struct position *position, const struct calendar *cal
 void cursor_settle(struct cursor *cursor, const struct calendar *calendar)
 {
     struct position *position = &cursor->position;
-    drop_absent_files(position);
+    bool has_any_objects = false;
+    for (size_t i = 0; i < position->folders.count; i++)
+        has_any_objects |= position->folders.items[i].has_objects;
+    drop_absent_files(position, has_any_objects);
     finish_folders(cursor, calendar);
     forget_folders(position, calendar);
     ledger_index(&position->ledger);
 
-    if (cursor_replaces_floor(cursor))
-        mark_assign(&position->floor, MARK_LOWEST);
+    /* A new timestamp_mode takes effect once there have been files to carry over into it. */
+    if (has_any_objects) {
+        if (cursor_replaces_floor(cursor))
+            mark_assign(&position->floor, MARK_LOWEST);
+        position->timestamp_mode = cursor->options->timestamp_mode;
+    }
     if (mark_compare(cursor->lift, position->floor) > 0)
         mark_assign(&position->floor, cursor->lift);
-    position->timestamp_mode = cursor->options->timestamp_mode;
 
     queue_close(&cursor->queue);
     cursor->outcomes = memory_new(cursor->queue.count, 1);
