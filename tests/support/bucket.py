@@ -25,6 +25,7 @@ import google_crc32c
 
 from support import faults
 from support.accounts import EVERYTHING, SCOPES, Accounts
+from support.events import pubsub_file
 from support.faults import refusal
 from support.loopback import Reply, Server, json_reply
 
@@ -99,6 +100,13 @@ class Bucket(Server):
             self.objects[name] = Object(content, usual | resource)
             self.names = None
             return self.objects[name]
+
+    def fill(self, count):
+        """Puts files of one Pub/Sub message each, and returns the bodies in order."""
+        bodies = [{"n": number} for number in range(count)]
+        for body in bodies:
+            self.put(f"{body['n']:04}.avro", pubsub_file([body]))
+        return bodies
 
     def edit(self, name, time=None, **resource):
         """Changes metadata only."""
