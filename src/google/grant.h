@@ -2,20 +2,7 @@
 #pragma once
 
 #include "google/credential.h"
-#include "google/http.h"
-
-struct grant_options {
-    struct http *http;
-    unsigned max_retries;
-    const atomic_bool *cancelled;
-};
-
-struct token {
-    struct buffer text; /* header text */
-    /* Both by timestamp_monotonic. */
-    int64_t asked_at;
-    int64_t expires_at;
-};
+#include "google/exchange.h"
 
 /* With retries. The caller frees the token's text, also after a failure. */
 bool grant_token(const struct grant_options *options, const struct credential *credential,

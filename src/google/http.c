@@ -70,7 +70,7 @@ static bool accept_body(struct http *http, struct view bytes)
     return true;
 }
 
-static size_t on_body(char *data, size_t size, size_t count, void *context)
+static size_t on_body(const char *data, size_t size, size_t count, void *context)
 {
     struct http *http = context;
     bool is_taken = accept_body(http, (struct view){data, size * count});
@@ -78,7 +78,7 @@ static size_t on_body(char *data, size_t size, size_t count, void *context)
     return is_taken ? size * count : 0;
 }
 
-static size_t on_header(char *data, size_t size, size_t count, void *context)
+static size_t on_header(const char *data, size_t size, size_t count, void *context)
 {
     (void)data;
     struct http *http = context;

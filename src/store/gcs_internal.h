@@ -26,9 +26,6 @@ void gcs_append_url(struct buffer *url, const struct gcs *gcs, const char *route
 enum attempt gcs_explain_refusal(const struct gcs *gcs, const struct http *http,
                                  struct error *error);
 
-/* Reads an object resource; the name is borrowed from it. False if it is not one. */
-bool gcs_read_resource(const json_t *resource, struct object *object);
-
 bool gcs_list(struct store *store, struct listing *listing, struct error *error);
 bool gcs_stat(struct store *store, const char *name, struct object *object, int64_t *asked_at,
               struct error *error);

@@ -31,7 +31,7 @@ static bool read_crc32c(const char *text, uint32_t *crc)
     return is_valid;
 }
 
-bool gcs_read_resource(const json_t *resource, struct object *object)
+static bool read_resource(const json_t *resource, struct object *object)
 {
     const char *crc = member_text(resource, "crc32c");
     const char *encoding = member_text(resource, "contentEncoding");
@@ -134,7 +134,7 @@ static bool read_page(struct query *query)
     query->count = json_array_size(items);
     query->objects = memory_resize(query->objects, query->count + 1, sizeof *query->objects);
     for (size_t i = 0; i < query->count; i++) {
-        if (!gcs_read_resource(json_array_get(items, i), &query->objects[i]))
+        if (!read_resource(json_array_get(items, i), &query->objects[i]))
             return false;
     }
     return true;
@@ -186,7 +186,7 @@ bool gcs_list(struct store *store, struct listing *listing, struct error *error)
 static bool read_one_object(struct query *query)
 {
     query->objects = memory_resize(query->objects, 1, sizeof *query->objects);
-    return gcs_read_resource(query->reply, query->objects);
+    return read_resource(query->reply, query->objects);
 }
 
 bool gcs_stat(struct store *store, const char *name, struct object *object, int64_t *asked_at,
