@@ -149,9 +149,7 @@ static struct curl_slist *list_headers(const char *lines)
 static enum attempt explain_failure(const struct http *http, CURLcode code, struct error *error)
 {
     struct view origin = url_origin(http->request->url);
-    /* libcurl quotes a malformed proxy variable whole, password and all. */
-    bool is_fit_to_show = http->failure[0] && !strchr(http->failure, '@');
-    const char *cause = is_fit_to_show ? http->failure : curl_easy_strerror(code);
+    const char *cause = http->failure[0] ? http->failure : curl_easy_strerror(code);
     long tunnel_status = 0;
     curl_easy_getinfo(http->handle, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
 
@@ -165,6 +163,13 @@ static enum attempt explain_failure(const struct http *http, CURLcode code, stru
                               "cannot read certificates from %s; set CURL_CA_BUNDLE or "
                               "SSL_CERT_FILE to a PEM file",
                               trust_source(http->trust));
+    /* libcurl quotes a malformed proxy variable whole, so its words are not shown. */
+    if (strstr(cause, "Unsupported proxy"))
+        return attempt_failed(error, ERROR_CONFIG,
+                              "https_proxy, http_proxy or all_proxy is not a proxy's URL; write "
+                              "http://user:password@host:port, with the password percent-encoded");
+    if (strchr(cause, '@')) /* in case another version of it has other words */
+        cause = curl_easy_strerror(code);
     if (tunnel_status >= 300 && !retry_suits_status(tunnel_status))
         return attempt_failed(error, ERROR_TRANSPORT,
                               "the proxy refuses to connect to %.*s (HTTP %ld); check https_proxy "

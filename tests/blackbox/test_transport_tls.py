@@ -93,5 +93,5 @@ def test_proxy_that_refuses(tap, bucket, trusting):
 @pytest.mark.parametrize("form", ["http://me:hunter2@{}x", "gopher://me:hunter2@{}"])
 def test_malformed_proxy_keeps_its_password(tap, bucket, form):
     config = bucket.config({"max_retries": 1, "log_level": "debug"})
-    run = tap.run(config, env={"https_proxy": form.format(bucket.host)}, expect=1)
-    assert "proxy" in run.error and "hunter2" not in run.stderr
+    run = tap.run(config, env={"https_proxy": form.format(bucket.host)}, expect=2)
+    assert "https_proxy" in run.error and "hunter2" not in run.stderr
