@@ -134,19 +134,26 @@ static void renew(struct cursor *cursor, struct entry *entry, bool is_by_name,
         ledger_add(&cursor->position.ledger, renewed);
 }
 
-static void pass_over(struct cursor *cursor, struct folder *folder, const struct object *file)
+/* Whether the floor may stand for a file that is passed over, hiding none that is still to come. */
+static bool may_lift_floor(const struct cursor *cursor, const struct object *file)
 {
     const struct plan_options *options = cursor->options;
-    struct mark mark = cursor_mark(file, options->timestamp_mode);
-    if (options->cursor == CURSOR_FILE_NAME) {
+    if (options->cursor == CURSOR_LEDGER)
+        return is_too_old(cursor, file);
+    return cursor->listing_began != TIMESTAMP_NONE &&
+           cursor_mark(file, options->timestamp_mode).time <
+               cursor->listing_began - options->lookback;
+}
+
+static void pass_over(struct cursor *cursor, struct folder *folder, const struct object *file)
+{
+    struct mark mark = cursor_mark(file, cursor->options->timestamp_mode);
+    if (cursor->options->cursor == CURSOR_FILE_NAME)
         folder_reach(folder, file->name);
-    } else if (options->cursor == CURSOR_LAST_MODIFIED && cursor->listing_began != TIMESTAMP_NONE &&
-               mark.time < cursor->listing_began - options->lookback) {
-        if (mark_compare(mark, cursor->lift) > 0)
-            mark_assign(&cursor->lift, mark);
-    } else {
+    else if (!may_lift_floor(cursor, file))
         remember(cursor, folder, file, ENTRY_PASSED_OVER);
-    }
+    else if (mark_compare(mark, cursor->lift) > 0)
+        mark_assign(&cursor->lift, mark);
 }
 
 /* The line may pass it meanwhile, so whatever has its name by then is owed. */
@@ -158,39 +165,45 @@ static void wait_for(struct cursor *cursor, const struct folder *folder, const s
         ledger_add(&cursor->position.ledger, listed_entry(cursor, folder, file, ENTRY_OWED, name));
 }
 
-void cursor_admit(struct cursor *cursor, struct folder *folder, const struct object *file,
-                  bool is_selected)
+/* A file that has no entry, or is owed. */
+static void take_new_file(struct cursor *cursor, struct folder *folder, const struct object *file,
+                          bool is_owed)
 {
-    bool is_by_name;
-    struct entry *entry = recall(cursor, file, &is_by_name);
-    folder->has_objects = true;
-    if (is_forgettable(cursor, file)) {
-        if (entry && cursor->position.forgotten_before <= file->created)
-            cursor->position.forgotten_before = file->created + 1;
-        cursor->too_old_count += is_selected && !entry;
-        return;
-    }
-    bool is_owed = entry && entry->kind == ENTRY_OWED;
-    bool is_wanted = is_selected && !is_too_old(cursor, file);
-    if (entry && !(is_owed && is_wanted && cursor->passes_over && !file->is_unfinalized))
-        renew(cursor, entry, is_by_name, folder, file);
-    if (!is_selected || (entry && !is_owed))
-        return;
-
-    if (!is_owed && is_behind(cursor, folder, file) && !file->is_unfinalized) {
-        if (cursor_replaces_floor(cursor))
-            remember(cursor, folder, file, ENTRY_PASSED_OVER);
-    } else if (!is_wanted) {
+    if (cursor->passes_over && !file->is_unfinalized) {
+        pass_over(cursor, folder, file);
+    } else if (is_too_old(cursor, file)) {
         cursor->too_old_count++;
     } else if (file->is_unfinalized) {
         folder->has_unread = true;
         cursor->unfinalized_count++;
         if (!is_owed)
             wait_for(cursor, folder, file);
-    } else if (cursor->passes_over) {
-        pass_over(cursor, folder, file);
     } else {
         folder->has_unread = true;
         queue_add(&cursor->queue, file);
     }
+}
+
+void cursor_admit(struct cursor *cursor, struct folder *folder, const struct object *file,
+                  bool is_selected)
+{
+    bool is_by_name;
+    struct entry *entry = recall(cursor, file, &is_by_name);
+    bool is_passed_over = cursor->passes_over && is_selected && !file->is_unfinalized;
+    folder->has_objects = true;
+    if (is_forgettable(cursor, file)) {
+        if ((entry || is_passed_over) && cursor->position.forgotten_before <= file->created)
+            cursor->position.forgotten_before = file->created + 1;
+        cursor->too_old_count += is_selected && !entry;
+        return;
+    }
+    bool is_owed = entry && entry->kind == ENTRY_OWED;
+    if (entry && !(is_owed && is_passed_over))
+        renew(cursor, entry, is_by_name, folder, file);
+    if (!is_selected || (entry && !is_owed))
+        return;
+    if (is_owed || file->is_unfinalized || !is_behind(cursor, folder, file))
+        take_new_file(cursor, folder, file, is_owed);
+    else if (cursor_replaces_floor(cursor))
+        remember(cursor, folder, file, ENTRY_PASSED_OVER);
 }

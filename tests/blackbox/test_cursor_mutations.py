@@ -1,0 +1,109 @@
+"""The simulation is only a proof if it notices a broken rule. Each case compiles a copy of one
+source file with one rule taken out, and expects the simulation to fail."""
+
+import os
+import shlex
+import subprocess
+
+import pytest
+
+from support.tap import PROGRAM, ROOT
+
+CURSOR = ROOT / "src" / "source" / "files" / "cursor"
+HISTORIES = "150"
+
+pytestmark = pytest.mark.skipif(
+    bool(os.environ.get("TAP_SANITIZER")), reason="links the library that has no sanitizer"
+)
+
+# rule: file, its text, the text in its place, what the simulation must then report
+MUTATIONS = {
+    "the floor never falls": (
+        "floor.c",
+        "return mark_compare(raised, floor) > 0 ? raised : floor;",
+        "return raised;",
+        "repeated",
+    ),
+    "the floor never passes the newest file read": (
+        "floor.c",
+        "struct mark raised = limits->newest_read;",
+        "struct mark raised = MARK_HIGHEST;",
+        "lost",
+    ),
+    "the floor never passes an unread file": (
+        "floor.c",
+        "raised = kept_below(raised, limits->oldest_unread);",
+        "",
+        "lost",
+    ),
+    "the floor never passes the start of the listing": (
+        "floor.c",
+        "raised = kept_below(raised, just_below(limits->listing_began - limits->lookback));",
+        "",
+        "lost",
+    ),
+    "the floor stays a lookback behind": ("floor.c", " - limits->lookback", "", "lost"),
+    "the floor stays below a tie": ("floor.c", "raised = just_below(raised.time);", ";", "lost"),
+    "the floor stays put without a clock": (
+        "floor.c",
+        "        return floor;",
+        "        return mark_compare(just_below(limits->newest_read.time), floor) > 0"
+        " ? just_below(limits->newest_read.time) : floor;",
+        "lost",
+    ),
+    "a file that was gone is owed": (
+        "save.c",
+        "return ENTRY_OWED;",
+        "return ENTRY_DROPPED;",
+        "lost",
+    ),
+    "an empty listing proves nothing": (
+        "settle.c",
+        "folder->lister->has_objects && ",
+        "",
+        "repeated",
+    ),
+    "a day stays open for a lookback": ("calendar.c", " - calendar->lookback", "", "lost"),
+}
+
+
+def flags(kind):
+    libraries = "jansson", "libcrypto", "libisal", "libpcre2-8", "cmocka"
+    command = ["pkg-config", kind, *libraries]
+    return shlex.split(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
+
+
+def compile_c(*arguments):
+    command = ["cc", "-std=c11", "-D_GNU_SOURCE", f"-I{ROOT / 'src'}", *flags("--cflags")]
+    subprocess.run([*command, *arguments], check=True)
+
+
+@pytest.fixture(scope="module")
+def simulation(tmp_path_factory):
+    path = tmp_path_factory.mktemp("simulation") / "simulation.o"
+    compile_c("-c", ROOT / "tests" / "unit" / "test_simulation.c", "-o", path)
+    return path
+
+
+def simulate(simulation, folder, name, source):
+    """The linker takes this source's functions in place of the library's."""
+    (folder / name).write_text(source)
+    program = folder / "simulation"
+    library = PROGRAM.parent / "libtap.a"
+    compile_c(simulation, folder / name, library, *flags("--libs"), "-o", program)
+    return subprocess.run([program, HISTORIES], capture_output=True, text=True, timeout=120)
+
+
+def test_an_unchanged_copy_passes(simulation, tmp_path):
+    run = simulate(simulation, tmp_path, "floor.c", (CURSOR / "floor.c").read_text())
+    assert run.returncode == 0, run.stderr
+
+
+@pytest.mark.parametrize("rule", MUTATIONS)
+def test_the_simulation_fails_without(simulation, tmp_path, rule):
+    name, text, replacement, fault = MUTATIONS[rule]
+    source = (CURSOR / name).read_text()
+    assert source.count(text) == 1, f"this mutation no longer applies to {name}: update it"
+    run = simulate(simulation, tmp_path, name, source.replace(text, replacement))
+    assert run.returncode > 0
+    assert f": {fault}: " in run.stdout + run.stderr

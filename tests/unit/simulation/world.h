@@ -1,0 +1,204 @@
+/* A made-up bucket with its writers and its clock, and a plain model of what has been delivered.
+ * Writers do the worst that docs/incremental.md allows for the cursor. */
+#pragma once
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/timestamp.h"
+#include "source/files/plan.h"
+
+#define MOST_FILES 256
+#define TENANTS 2
+
+struct file {
+    char name[48];
+    struct object object;
+    int tenant;
+    bool exists;
+    bool is_damaged;
+
+    /* The model. A file is covered once a state that the target acknowledged includes it. */
+    bool is_covered;
+    bool was_skipped;
+    int64_t covered_update;
+    bool is_excused; /* nothing promises that it is read */
+};
+
+struct world {
+    struct store store;
+    uint64_t random;
+    struct plan_options options;
+    bool is_dated;
+    int tenants;
+
+    int64_t now;
+    int64_t first_day;
+    int64_t newest; /* of all the times that files have had */
+    int64_t line;   /* the lowest time that a file may have when it appears between runs */
+    int64_t serial;
+    struct file files[MOST_FILES];
+    int count;
+
+    bool is_calm;
+    bool is_running;
+    bool is_unmounted;
+    bool has_no_clock;
+};
+
+static int64_t draw(struct world *world, int64_t below)
+{
+    world->random = world->random * 6364136223846793005U + 1442695040888963407U;
+    return (int64_t)((world->random >> 16) % (uint64_t)below);
+}
+
+static bool one_in(struct world *world, int odds)
+{
+    return draw(world, odds) == 0;
+}
+
+/* Something that goes wrong, unless the world is calm. */
+static bool mishap(struct world *world, int odds)
+{
+    return !world->is_calm && one_in(world, odds);
+}
+
+static int64_t later_of(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static int64_t earlier_of(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static struct file *find_file(struct world *world, const char *name)
+{
+    for (int i = 0; i < world->count; i++) {
+        if (world->files[i].exists && strcmp(world->files[i].name, name) == 0)
+            return &world->files[i];
+    }
+    return NULL;
+}
+
+static int64_t draw_time(struct world *world)
+{
+    int64_t lowest = world->line;
+    if (world->options.cursor != CURSOR_LAST_MODIFIED)
+        lowest = world->now - 2 * DAY;
+    else if (world->is_running)
+        lowest = later_of(lowest, world->now - world->options.lookback);
+    switch (draw(world, 12)) {
+    case 0:
+    case 1:
+        return lowest;
+    case 2:
+    case 3:
+        return later_of(lowest, world->newest);
+    case 4:
+    case 5:
+    case 6:
+        return lowest + draw(world, world->now - lowest + 1);
+    case 7:
+        return world->now + draw(world, 2 * HOUR);
+    default:
+        return world->now;
+    }
+}
+
+static void write_version(struct world *world, struct file *file)
+{
+    int64_t time = draw_time(world);
+    world->newest = later_of(world->newest, time);
+    file->object = (struct object){.name = file->name,
+                                   .generation = draw(world, 1000) * 100000 + ++world->serial,
+                                   .size = 10,
+                                   .created = time,
+                                   .updated = time};
+    file->is_damaged = one_in(world, 12);
+}
+
+static void create_file(struct world *world)
+{
+    if (world->count == MOST_FILES)
+        return;
+    struct file *file = &world->files[world->count];
+    *file = (struct file){.tenant = (int)draw(world, world->tenants)};
+    int64_t late = one_in(world, 2) ? world->options.lookback : 0;
+    struct timestamp_text day = timestamp_text(later_of(world->first_day, world->now - late));
+    const char *folder = world->is_dated ? day.text : one_in(world, 2) ? "a" : "b";
+    bool rises = world->options.cursor == CURSOR_FILE_NAME;
+    snprintf(file->name, sizeof file->name, "%d/%.10s/%d%03d", file->tenant, folder,
+             rises ? 0 : (int)draw(world, 10), world->count++);
+    write_version(world, file);
+    file->object.is_unfinalized = one_in(world, 16);
+    file->exists = true;
+}
+
+static void change_file(struct world *world, struct file *file)
+{
+    int64_t choice = draw(world, 4);
+    if (file->object.is_unfinalized) {
+        file->object.size++;
+        file->object.is_unfinalized = choice == 0;
+    } else if (choice == 0) {
+        file->exists = false;
+    } else if (choice == 1 && !world->is_dated) {
+        write_version(world, file);
+        if (world->options.cursor != CURSOR_FILE_NAME)
+            file->is_covered = file->was_skipped = file->is_excused = false;
+    } else if (!world->is_dated) {
+        file->object.updated = later_of(file->object.updated + 1, world->now);
+        world->newest = later_of(world->newest, file->object.updated);
+    }
+}
+
+static void let_something_happen(struct world *world)
+{
+    static const int64_t pauses[] = {SECOND, 10 * MINUTE, 2 * HOUR, 3 * DAY};
+    int64_t choice = draw(world, 10);
+    if (choice < 5) {
+        create_file(world);
+    } else if (choice < 7 && world->count) {
+        change_file(world, &world->files[draw(world, world->count)]);
+    } else {
+        world->now += draw(world, pauses[draw(world, world->is_dated ? 4 : 3)]);
+    }
+}
+
+static struct file *next_by_name(struct world *world, const struct listing *listing,
+                                 const char *after, int direction)
+{
+    struct file *next = NULL;
+    for (struct file *file = world->files; file < world->files + world->count; file++) {
+        if (file->exists && view_starts_with(view_of(file->name), view_of(listing->prefix)) &&
+            (!listing->start_offset || strcmp(file->name, listing->start_offset) >= 0) &&
+            (!after || direction * strcmp(file->name, after) > 0) &&
+            (!next || direction * strcmp(file->name, next->name) < 0))
+            next = file;
+    }
+    return next;
+}
+
+/* No snapshot: the world goes on between any two objects. */
+static bool list_world(struct store *store, struct listing *listing, struct error *error)
+{
+    struct world *world = (struct world *)store;
+    int64_t step_back = mishap(world, 8) ? draw(world, DAY) : 0;
+    int direction = world->options.cursor != CURSOR_FILE_NAME && one_in(world, 2) ? -1 : 1;
+    listing->began = world->has_no_clock ? TIMESTAMP_NONE : world->now - step_back;
+    for (const char *after = NULL; !world->is_unmounted;) {
+        while (mishap(world, 10))
+            let_something_happen(world);
+        if (mishap(world, 300))
+            return error_set(error, ERROR_TRANSPORT, "the listing broke off");
+        const struct file *file = next_by_name(world, listing, after, direction);
+        if (!file)
+            break;
+        if (!listing->visit(listing->context, &file->object, error))
+            return false;
+        after = file->name;
+    }
+    return true;
+}

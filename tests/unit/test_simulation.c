@@ -1,0 +1,364 @@
+/* Seeded histories of a bucket and of the runs that read it, through the real cursors and their
+ * serialised state. Usage: test_simulation [histories a cursor [first seed]]
+ * A single history is logged step by step. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/log.h"
+#include "simulation/world.h"
+
+#define STEPS 60
+
+static long histories = 500;
+static long first_seed = 1;
+
+struct history {
+    struct world world;
+    long seed;
+    json_t *saved; /* the last bookmark that the target acknowledged */
+    bool merges;   /* it is merged into the one before, as Meltano may */
+    bool changes_settings;
+    bool was_ever_by_update;
+    bool was_always_by_update;
+    int64_t forget_line; /* files created before this may have been left out */
+};
+
+#define EXPECT(condition, fault, name)                                \
+    do {                                                              \
+        if (!(condition))                                             \
+            fail_msg("seed %ld: %s: %s", history->seed, fault, name); \
+    } while (0)
+
+static void acknowledge(struct history *history, const struct plan *plan)
+{
+    json_t *bookmark = plan_bookmark(plan);
+    char *text = json_dumps(bookmark, JSON_COMPACT);
+    json_decref(bookmark);
+    bookmark = json_loads(text, 0, NULL);
+    log_debug("acknowledged %s", text);
+    free(text);
+    assert_non_null(bookmark);
+    if (history->merges && history->saved) {
+        json_object_update_recursive(history->saved, bookmark);
+        json_decref(bookmark);
+    } else {
+        json_decref(history->saved);
+        history->saved = bookmark;
+    }
+}
+
+static struct plan *open_plan(struct history *history, int tenant, const json_t *bookmark)
+{
+    struct world *world = &history->world;
+    struct plan_options *options = &world->options;
+    json_object_set_new((json_t *)options->parameters, "tenant", json_sprintf("%d", tenant));
+    options->run_started = world->now + (mishap(world, 8) ? draw(world, 4 * DAY) - 2 * DAY : 0);
+    history->was_ever_by_update |= options->timestamp_mode == TIMESTAMP_UPDATED;
+    history->was_always_by_update &= options->timestamp_mode == TIMESTAMP_UPDATED;
+    log_debug("at %s, which the tap takes for %s", timestamp_text(world->now).text,
+              timestamp_text(options->run_started).text);
+    struct error error;
+    struct plan *plan = plan_open(options, &world->store, bookmark, &error);
+    EXPECT(plan, "refused", error.message);
+    return plan;
+}
+
+/* The model's file, unless the listed version has been deleted or replaced since. */
+static struct file *file_of(struct world *world, const struct object *listed)
+{
+    struct file *file = find_file(world, listed->name);
+    bool is_same = file && (world->options.cursor == CURSOR_FILE_NAME ||
+                            file->object.generation == listed->generation);
+    return is_same ? file : NULL;
+}
+
+static enum file_outcome deliver(struct history *history, const struct object *files, size_t index)
+{
+    struct world *world = &history->world;
+    const struct object *listed = &files[index];
+    const struct file *file = file_of(world, listed);
+    if (!file || file->object.generation != listed->generation || mishap(world, 25))
+        return FILE_GONE;
+    log_debug("delivering %s of %s", listed->name, timestamp_text(listed->created).text);
+    bool is_edit_news = history->was_ever_by_update && world->options.cursor != CURSOR_FILE_NAME &&
+                        file->covered_update != listed->updated;
+    EXPECT(!file->is_covered || is_edit_news, "repeated", file->name);
+    EXPECT(!listed->is_unfinalized, "read before it was whole", file->name);
+    for (size_t i = 0; i < index; i++)
+        EXPECT(file_of(world, &files[i]) != file, "repeated within a run", file->name);
+    return file->is_damaged ? FILE_SKIPPED : FILE_READ;
+}
+
+static void cover(struct world *world, const struct object *files,
+                  const enum file_outcome *outcomes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct file *file = file_of(world, &files[i]);
+        if (!file || outcomes[i] == FILE_GONE)
+            continue;
+        file->is_covered = true;
+        file->was_skipped = outcomes[i] == FILE_SKIPPED;
+        file->covered_update = files[i].updated;
+    }
+}
+
+/* The tap may die after any file, and the target may never acknowledge a checkpoint. */
+static size_t read_files(struct history *history, struct plan *plan)
+{
+    struct world *world = &history->world;
+    enum file_outcome outcomes[MOST_FILES];
+    size_t count;
+    const struct object *files = plan_files(plan, &count);
+    EXPECT(!world->options.max_files || count <= world->options.max_files, "over the cap", "");
+    for (size_t done = 0;; done++) {
+        if (done == count ? !mishap(world, 8) : mishap(world, 4)) {
+            acknowledge(history, plan);
+            cover(world, files, outcomes, done);
+        }
+        if (done == count || mishap(world, 10))
+            return count;
+        if (mishap(world, 5))
+            let_something_happen(world);
+        outcomes[done] = deliver(history, files, done);
+        plan_advance(plan, outcomes[done]);
+    }
+}
+
+/* From here on, a file may be as late as the lookback, or as old as the newest file. */
+static void note_listing(struct history *history, int64_t ended)
+{
+    struct world *world = &history->world;
+    const struct plan_options *options = &world->options;
+    world->line = later_of(world->line, earlier_of(ended - options->lookback, world->newest));
+    if (options->forget_after)
+        history->forget_line = later_of(
+            history->forget_line, later_of(ended, options->run_started) - options->forget_after);
+}
+
+static size_t run(struct history *history, int tenant)
+{
+    struct world *world = &history->world;
+    struct plan *plan = open_plan(history, tenant, history->saved);
+    struct error error;
+    world->is_running = true;
+    world->has_no_clock = mishap(world, 10);
+    world->is_unmounted = !world->is_dated && mishap(world, 20);
+    bool is_listed = plan_list(plan, &error);
+    EXPECT(is_listed || error.kind == ERROR_TRANSPORT, "failed", error.message);
+    note_listing(history, world->now);
+    size_t count = is_listed ? read_files(history, plan) : 0;
+    world->is_running = world->has_no_clock = world->is_unmounted = false;
+    plan_free(plan);
+    return count;
+}
+
+/* A table with a date token begins on the day of its first run. */
+static void begin(struct history *history)
+{
+    struct world *world = &history->world;
+    world->is_calm = true;
+    world->first_day = world->now;
+    for (int tenant = 0; world->is_dated && tenant < world->tenants; tenant++)
+        run(history, tenant);
+    world->is_calm = false;
+}
+
+static void model_reset(struct world *world, struct file *file, enum reset_kind kind)
+{
+    if (kind == RESET_EVERYTHING) {
+        file->is_covered = file->was_skipped = false;
+        file->is_excused = world->is_dated;
+    } else if (kind == RESET_SKIPPED && file->was_skipped) {
+        file->is_covered = file->was_skipped = false;
+        file->is_damaged = one_in(world, 2);
+    } else if (kind == RESET_NEW_FILES_ONLY && !file->object.is_unfinalized &&
+               !(world->is_dated && file->is_excused)) {
+        /* An edited file that was skipped is a new one or not, by the mode of the day. */
+        if (file->was_skipped && file->covered_update != file->object.updated)
+            file->is_excused = true;
+        if (!file->is_covered || world->options.timestamp_mode == TIMESTAMP_UPDATED)
+            file->covered_update = file->object.updated;
+        file->is_covered = true;
+    }
+}
+
+static void reset(struct history *history, int tenant, enum reset_kind kind)
+{
+    struct world *world = &history->world;
+    struct error error;
+    world->is_calm = true;
+    log_debug("reset of kind %d", kind);
+    struct plan *plan =
+        open_plan(history, tenant, kind == RESET_EVERYTHING ? NULL : history->saved);
+    EXPECT(plan_reset(plan, kind, &error), "failed", error.message);
+    acknowledge(history, plan);
+    plan_free(plan);
+    world->is_calm = false;
+
+    for (struct file *file = world->files; file < world->files + world->count; file++) {
+        if (kind == RESET_EVERYTHING || file->tenant == tenant)
+            model_reset(world, file, kind);
+    }
+    if (kind == RESET_NEW_FILES_ONLY) {
+        note_listing(history, world->now);
+        world->line = later_of(world->line,
+                               earlier_of(world->now - world->options.lookback, world->newest + 1));
+    }
+    if (kind == RESET_EVERYTHING)
+        begin(history);
+}
+
+static void draw_settings(struct world *world)
+{
+    static const int64_t lookbacks[] = {0, 10 * MINUTE, HOUR};
+    struct plan_options *options = &world->options;
+    options->max_files = (size_t)draw(world, 5);
+    options->timestamp_mode = one_in(world, 3) ? TIMESTAMP_UPDATED : TIMESTAMP_CREATED;
+    options->forget_after = options->cursor == CURSOR_LEDGER && one_in(world, 4) ? DAY : 0;
+    /* A longer lookback does not reopen a day that is finished. */
+    if (!world->is_dated || world->count == 0)
+        options->lookback = lookbacks[draw(world, COUNT_OF(lookbacks))];
+}
+
+static struct texts draw_folders(struct world *world)
+{
+    static const char *whole[] = {"{tenant}/"};
+    static const char *overlapping[] = {"{tenant}/b/", "{tenant}/a/0", "{tenant}/a/"};
+    static const char *days[] = {"{tenant}/{date}/", "{tenant}/{date-3}/"};
+    static const char *months[] = {"{tenant}/{date:%Y-%m}"};
+    /* Names rise only within the folders that the writers use. */
+    bool may_be_whole = world->options.cursor != CURSOR_FILE_NAME;
+    if (world->is_dated)
+        return may_be_whole && one_in(world, 4)
+                   ? (struct texts){months, 1}
+                   : (struct texts){days, (size_t)(1 + draw(world, 2))};
+    return may_be_whole && one_in(world, 2) ? (struct texts){whole, 1}
+                                            : (struct texts){overlapping, COUNT_OF(overlapping)};
+}
+
+/* Left in peace, the tap reads all that it owes, and then changes nothing. */
+static void drain(struct history *history, int tenant)
+{
+    struct world *world = &history->world;
+    for (int runs = 0; run(history, tenant); runs++)
+        EXPECT(runs < world->count, "stalled", "");
+    json_t *before = json_deep_copy(history->saved);
+    EXPECT(run(history, tenant) == 0 && json_equal(before, history->saved), "changed when idle",
+           "");
+    json_decref(before);
+}
+
+static void check_none_lost(struct history *history)
+{
+    struct world *world = &history->world;
+    world->is_calm = true;
+    for (int i = 0; i < world->count; i++)
+        world->files[i].object.is_unfinalized = false;
+    for (int tenant = 0; tenant < world->tenants; tenant++)
+        drain(history, tenant);
+    for (const struct file *file = world->files; file < world->files + world->count; file++) {
+        if (!file->exists || file->is_excused || file->object.created < history->forget_line)
+            continue;
+        EXPECT(file->is_covered, "lost", file->name);
+        if (history->was_always_by_update && world->options.cursor != CURSOR_FILE_NAME)
+            EXPECT(file->covered_update == file->object.updated, "lost an edit", file->name);
+    }
+}
+
+static void live(struct history *history)
+{
+    struct world *world = &history->world;
+    begin(history);
+    for (int step = 0; step < STEPS; step++) {
+        int tenant = (int)draw(world, world->tenants);
+        if (one_in(world, 4))
+            run(history, tenant);
+        else if (one_in(world, 30))
+            reset(history, tenant, (enum reset_kind)earlier_of(draw(world, 4), RESET_SKIPPED));
+        else if (history->changes_settings && one_in(world, 12))
+            draw_settings(world);
+        else
+            let_something_happen(world);
+    }
+    check_none_lost(history);
+}
+
+static void simulate(enum cursor_kind cursor, bool is_dated)
+{
+    static struct history history;
+    const int64_t start = 20480 * DAY; /* 27 January 2026 */
+    for (long seed = first_seed; seed < first_seed + histories; seed++) {
+        struct world *world = &history.world;
+        json_t *parameters = json_object();
+        history = (struct history){.seed = seed, .was_always_by_update = true};
+        world->store = (struct store){.root = "gs://bucket/", .list = list_world};
+        world->random = (uint64_t)seed * 0x9e3779b97f4a7c15U;
+        world->is_dated = is_dated;
+        world->now = world->newest = start + draw(world, DAY);
+        world->line = world->now - DAY;
+        world->tenants = one_in(world, 4) ? TENANTS : 1;
+        world->options = (struct plan_options){.table = "events",
+                                               .format = "avro",
+                                               .replication_key = "time",
+                                               .skip_if_empty = true,
+                                               .start_date = TIMESTAMP_NONE,
+                                               .cursor = cursor,
+                                               .parameters = parameters};
+        world->options.folders = draw_folders(world);
+        draw_settings(world);
+        history.merges = one_in(world, 2);
+        history.changes_settings = one_in(world, 3);
+        live(&history);
+        json_decref(history.saved);
+        json_decref(parameters);
+    }
+}
+
+static void last_modified_reads_each_file_once(void **state)
+{
+    (void)state;
+    simulate(CURSOR_LAST_MODIFIED, false);
+}
+
+static void ledger_reads_each_file_once(void **state)
+{
+    (void)state;
+    simulate(CURSOR_LEDGER, false);
+}
+
+static void file_name_reads_each_name_once(void **state)
+{
+    (void)state;
+    simulate(CURSOR_FILE_NAME, false);
+}
+
+static void ledger_follows_date_tokens(void **state)
+{
+    (void)state;
+    simulate(CURSOR_LEDGER, true);
+}
+
+static void file_name_follows_date_tokens(void **state)
+{
+    (void)state;
+    simulate(CURSOR_FILE_NAME, true);
+}
+
+int main(int count, char **arguments)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(last_modified_reads_each_file_once),
+        cmocka_unit_test(ledger_reads_each_file_once),
+        cmocka_unit_test(file_name_reads_each_name_once),
+        cmocka_unit_test(ledger_follows_date_tokens),
+        cmocka_unit_test(file_name_follows_date_tokens),
+    };
+    histories = count > 1 ? strtol(arguments[1], NULL, 10) : histories;
+    first_seed = count > 2 ? strtol(arguments[2], NULL, 10) : first_seed;
+    log_set_level(histories == 1 ? LOG_DEBUG : LOG_ERROR);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
