@@ -91,7 +91,9 @@ def simulate(simulation, folder, name, source):
     program = folder / "simulation"
     library = PROGRAM.parent / "libtap.a"
     compile_c(simulation, folder / name, library, *flags("--libs"), "-o", program)
-    return subprocess.run([program, HISTORIES], capture_output=True, text=True, timeout=120)
+    cursors = "ledger_follows*" if name == "calendar.c" else "last_modified*"
+    command = [program, HISTORIES, "1", cursors]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120)
 
 
 def test_an_unchanged_copy_passes(simulation, tmp_path):

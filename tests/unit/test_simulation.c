@@ -1,5 +1,5 @@
 /* Seeded histories of a bucket and of the runs that read it, through the real cursors and their
- * serialised state. Usage: test_simulation [histories a cursor [first seed]]
+ * serialised state. Usage: test_simulation [histories a cursor [first seed [tests]]]
  * A single history is logged step by step. */
 #include <setjmp.h>
 #include <stdarg.h>
@@ -359,6 +359,8 @@ int main(int count, char **arguments)
     };
     histories = count > 1 ? strtol(arguments[1], NULL, 10) : histories;
     first_seed = count > 2 ? strtol(arguments[2], NULL, 10) : first_seed;
+    if (count > 3)
+        cmocka_set_test_filter(arguments[3]);
     log_set_level(histories == 1 ? LOG_DEBUG : LOG_ERROR);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
