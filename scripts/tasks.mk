@@ -87,8 +87,11 @@ fuzz:
 
 FAKE_GCS_SERVER := $(abspath $(TOOLS))/fake-gcs-server-$(FAKE_GCS_SERVER_VERSION)/fake-gcs-server
 
+# From 1.21 on, Go fetches the newer toolchain that the server asks for. Debian 12 has 1.19.
 $(FAKE_GCS_SERVER):
 	$(call need,go)
+	@go env GOTOOLCHAIN | grep -q . || \
+		{ echo "make interop needs Go 1.21 or later on the PATH: see go.dev/dl" >&2; exit 1; }
 	GOBIN=$(@D) go install github.com/fsouza/fake-gcs-server@$(FAKE_GCS_SERVER_VERSION)
 
 interop: $(FAKE_GCS_SERVER)
