@@ -7,14 +7,14 @@ action=$1
 purposes=" ${*:2} "
 table=$(dirname "$0")/packages.txt
 read -ra cc <<<"${CC:-cc}"
-read -ra cxx <<<"${CXX:-c++}"
+read -ra cxx <<<"${CXX:-g++}"
 read -ra cppflags <<<"${CPPFLAGS:-}"
 pkg_config=${PKG_CONFIG:-pkg-config}
 
 is_present() {
     case $1:$2 in
     command:cc) command -v "${cc[0]}" ;;
-    command:c++) command -v "${cxx[0]}" ;;
+    command:g++) command -v "${cxx[0]}" ;;
     command:pkg-config) command -v "$pkg_config" ;;
     command:*) command -v "$2" ;;
     library:*) "$pkg_config" --exists "$2" ;;
@@ -31,7 +31,7 @@ find_missing() {
     while read -r purpose package kind name; do
         if [[ $purposes == *" $purpose "* && $kind =~ $1 ]] &&
             ! is_present "$kind" "$name" &>/dev/null; then
-            missing+=("$package")
+            [[ " ${missing[*]} " == *" $package "* ]] || missing+=("$package")
             lacking+=("$name ($kind)")
         fi
     done < <(grep '^[a-z]' "$table")
@@ -41,7 +41,7 @@ refuse() {
     echo "Missing from this machine:"
     printf '  %s\n' "${lacking[@]}"
     echo "On Debian or Ubuntu: sudo apt-get install ${missing[*]}"
-    echo "Elsewhere, install your system's packages of the same, with their headers."
+    echo "Elsewhere, install the same from your system's packages, headers included."
     exit 1
 } >&2
 
