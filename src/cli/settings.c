@@ -1,6 +1,7 @@
 #include "cli/settings.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/cpu.h"
 #include "base/log.h"
@@ -155,13 +156,44 @@ static struct shape_options for_shape(const json_t *config, const json_t *table)
     };
 }
 
+static int64_t rows_to_skip(const json_t *settings)
+{
+    return json_object_get(settings, "skip_rows") ? (int64_t)count(settings, "skip_rows")
+                                                  : SKIP_TITLE;
+}
+
+static struct reading_options for_reading(const json_t *table)
+{
+    const json_t *csv = json_object_get(table, "csv");
+    const json_t *excel = json_object_get(table, "excel");
+    const char *encoding = text(table, "encoding");
+    bool is_utf8 = strcasecmp(encoding, "utf-8") == 0 || strcasecmp(encoding, "utf8") == 0;
+    return (struct reading_options){
+        .format = format_named(text(table, "file_format")),
+        .decodes_base64 = flag(table, "decode_base64"),
+        .of_format.wants_fields = is(table, "envelope", "pubsub"),
+        .of_format.encoding = is_utf8 ? NULL : encoding,
+        .of_format.csv = {.delimiter = text(csv, "delimiter"),
+                          .quote = text(csv, "quote"),
+                          .escape = text(csv, "escape"),
+                          .skip_rows = rows_to_skip(csv),
+                          .columns = json_object_get(csv, "columns"),
+                          .null_values = json_object_get(csv, "null_values")},
+        .of_format.json.records_path = text(json_object_get(table, "json"), "records_path"),
+        .of_format.excel = {.sheet_name = text(excel, "sheet"),
+                            .sheet_number = count(excel, "sheet"),
+                            .skip_rows = rows_to_skip(excel)},
+        .of_format.xml.record_element = text(json_object_get(table, "xml"), "record_element"),
+    };
+}
+
 struct table_options settings_for_table(const json_t *config, const json_t *table,
                                         int64_t run_started)
 {
     return (struct table_options){
         .plan = for_plan(config, table, run_started),
         .shape = for_shape(config, table),
-        .format = format_named(text(table, "file_format")),
+        .reading = for_reading(table),
         .skips_bad_files = is(table, "on_bad_file", "skip"),
         .has_file_log = flag(table, "file_log"),
     };

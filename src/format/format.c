@@ -1,5 +1,7 @@
 #include "format/format.h"
 
+#include <strings.h>
+
 #include "format/avro/avro.h"
 
 static const struct format *const formats[] = {
@@ -13,4 +15,72 @@ const struct format *format_named(const char *name)
             return formats[i];
     }
     return NULL;
+}
+
+/* Takes one of the extensions off the name, if it has one. */
+static bool cut_extension(struct view *name, const char *const *extensions)
+{
+    const char *dot = memrchr(name->data, '.', name->size);
+    size_t size = dot ? (size_t)(name->data + name->size - dot - 1) : 0;
+    for (; dot && extensions && *extensions; extensions++) {
+        if (strlen(*extensions) == size && strncasecmp(dot + 1, *extensions, size) == 0) {
+            name->size -= size + 1;
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct view without_compression(const char *name)
+{
+    static const char *const extensions[] = {"gz", "gzip", "bz2", "bzip2", "xz", "zst", "zstd", 0};
+    struct view rest = view_of(name);
+    while (cut_extension(&rest, extensions)) {
+    }
+    return rest;
+}
+
+const struct format *format_of_name(const char *name)
+{
+    struct view plain = without_compression(name);
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (cut_extension(&plain, formats[i]->extensions))
+            return formats[i];
+    }
+    return NULL;
+}
+
+const struct format *format_of_start(struct view start)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (formats[i]->signature && view_starts_with(start, view_of(formats[i]->signature)))
+            return formats[i];
+    }
+    return NULL;
+}
+
+bool format_is_archive_name(const char *name)
+{
+    static const char *const extensions[] = {"zip", "tar", "tgz", "tbz", "tbz2", "txz", "tzst", 0};
+    struct view plain = without_compression(name);
+    return cut_extension(&plain, extensions);
+}
+
+bool format_takes_name(const struct format *format, const char *name)
+{
+    if ((format && format->takes_every_file) || format_is_archive_name(name))
+        return true;
+    const struct format *named = format_of_name(name);
+    return named && (!format || named == format);
+}
+
+bool format_check(const struct format *format, const struct format_options *options,
+                  struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        const struct format *used = formats[i];
+        if ((!format || used == format) && used->check && !used->check(options, error))
+            return false;
+    }
+    return true;
 }

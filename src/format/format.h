@@ -3,18 +3,14 @@
 #pragma once
 
 #include "base/limits.h"
+#include "format/options.h"
 #include "io/input.h"
+#include "io/random_input.h"
 #include "row/row.h"
 
 /* A chunk ends at the first boundary past either of these. */
 #define CHUNK_BYTES (256 * KIB)
 #define CHUNK_ROWS 2048
-
-struct format_options {
-    /* Give a record that has top-level fields as `fields`, one for each declared column and in
-     * their order, rather than as `json`. */
-    bool wants_fields;
-};
 
 /* Reused from one split to the next; the caller empties `bytes`. */
 struct chunk {
@@ -31,13 +27,32 @@ struct decoder;
  * and errors of the input pass through with their kind. */
 struct format {
     const char *name;
+    enum record_form form;
+    const char *const *extensions; /* its usual ones: lower case, no dot, ending in NULL */
+    const char *signature;         /* the first bytes of every such file, or NULL */
+    bool takes_every_file;         /* whatever its extension, when no pattern is set */
+    bool is_text;                  /* goes through the table's encoding */
+    bool is_raw_by_default;
+
+    /* Checks this format's own options, naming the setting (ERROR_CONFIG). May be NULL. */
+    bool (*check)(const struct format_options *options, struct error *error);
 
     /* Reads the header of an input that is not empty. Only `open` and `split` use the input: the
      * reader outlives it, until the last chunk is decoded. NULL on failure. */
     struct reader *(*open)(struct input *input, const struct format_options *options,
                            struct error *error);
 
-    /* The top-level fields that the file declares; NULL if its records have none. */
+    /* In place of `open`, for a format that cannot be read from front to back. */
+    struct reader *(*open_random)(struct random_input *input, const struct format_options *options,
+                                  struct error *error);
+
+    /* For a file that holds several tables, such as a workbook; else both are NULL. Once `split`
+     * has ended, `open_next` gives the next table's reader, which may be closed before or after
+     * `previous`. A table's name is added to the path, unless it is NULL. */
+    enum step (*open_next)(struct reader *previous, struct reader **next, struct error *error);
+    const char *(*table_name)(const struct reader *reader);
+
+    /* The top-level fields that the file declares; NULL, or a NULL function, if none. */
     const struct columns *(*columns)(const struct reader *reader);
 
     /* Where chunks end depends on the content alone, never on how the input was cut into pieces.
@@ -61,5 +76,21 @@ struct format {
                       struct error *error);
 };
 
-/* NULL if there is none of that name. */
+/* NULL if there is none of that name, as for `auto`. */
 const struct format *format_named(const char *name);
+
+/* The format whose usual extension `name` has, compressed or not, in any letter case; or NULL. */
+const struct format *format_of_name(const char *name);
+
+/* The format whose signature a file starts with, or NULL. */
+const struct format *format_of_start(struct view start);
+
+/* Whether `name` ends as those of zip and tar files do. */
+bool format_is_archive_name(const char *name);
+
+/* Whether a table without a pattern takes the object. `format` is NULL for `auto`. */
+bool format_takes_name(const struct format *format, const char *name);
+
+/* Checks the options that `format` uses, which for `auto` (NULL) are all. */
+bool format_check(const struct format *format, const struct format_options *options,
+                  struct error *error);

@@ -176,6 +176,21 @@ INLINE const struct watch_node *find_name(struct source source, const struct wat
     return watch_find(node, &(struct path_step){.name = name});
 }
 
+INLINE void list_member(struct source source, size_t name, size_t name_end, size_t value,
+                        size_t value_end)
+{
+    struct scanner *scanner = source.scanner;
+    if (scanner->member_count == scanner->member_capacity)
+        scanner->members = memory_extend(scanner->members, scanner->member_count,
+                                         &scanner->member_capacity, sizeof *scanner->members);
+    next_token(source, &value);
+    scanner->members[scanner->member_count++] = (struct scanned_member){
+        .name = {source.bytes + name + 1, name_end - name - 2},
+        .value = {source.bytes + value, value_end - value},
+        .is_name_escaped = stops_next(source.stops, name + 1) != name_end - 1,
+    };
+}
+
 static size_t scan_object(struct scanner *scanner, size_t at, const struct watch_node *node,
                           size_t depth)
 {
@@ -185,6 +200,7 @@ static size_t scan_object(struct scanner *scanner, size_t at, const struct watch
     for (;; at++) {
         if (next_token(source, &at) != '"')
             return fault(source, at);
+        size_t name = at;
         size_t name_end = skip_string(source, at);
         size_t value = skip_colon(source, name_end);
         if (value == FAULT)
@@ -193,6 +209,8 @@ static size_t scan_object(struct scanner *scanner, size_t at, const struct watch
         at = child ? capture(scanner, value, child, depth) : scan_value(source, value, NULL, depth);
         if (at == FAULT)
             return FAULT;
+        if (node && depth == 1 && scanner->lists_members)
+            list_member(source, name, name_end, value, at);
         char separator = next_token(source, &at);
         if (separator != ',')
             return separator == '}' ? at + 1 : fault(source, at);
@@ -250,6 +268,7 @@ bool scanner_scan(struct scanner *scanner, const struct watch *watch, struct vie
     memset(scanner->values, 0, slots * sizeof *scanner->values);
     scanner->text = text;
     scanner->is_too_deep = false;
+    scanner->member_count = 0;
     stops_map(&scanner->stops, text);
 
     size_t at = capture(scanner, 0, &watch->root, 0);
@@ -266,6 +285,7 @@ bool scanner_scan(struct scanner *scanner, const struct watch *watch, struct vie
 void scanner_free(struct scanner *scanner)
 {
     free(scanner->values);
+    free(scanner->members);
     buffer_free(&scanner->stops);
     buffer_free(&scanner->name);
     *scanner = (struct scanner){0};

@@ -5,16 +5,29 @@
 #include "base/buffer.h"
 #include "json/watch.h"
 
+/* Source text: the name is without its quotes, but still escaped. */
+struct scanned_member {
+    struct view name;
+    struct view value;
+    bool is_name_escaped;
+};
+
 /* Reused from text to text by one thread. Zeroed is valid. */
 struct scanner {
     /* By slot: each value's source text, or a view without data if it is missing. Of members with
      * one name, the last counts. */
     struct view *values;
 
+    /* If the caller sets `lists_members` and the text is an object: its members, in order. */
+    bool lists_members;
+    struct scanned_member *members;
+    size_t member_count;
+
     size_t fault_offset; /* where a text that is not JSON went wrong */
     bool is_too_deep;    /* and whether that was by passing LIMIT_NESTING */
 
     size_t value_capacity;
+    size_t member_capacity;
     struct view text;
     struct buffer stops;
     struct buffer name;

@@ -20,6 +20,7 @@ void layout_init(struct layout *layout, const struct shape *shape, const struct 
     const struct stream *stream = &shape->stream;
     *layout = (struct layout){
         .shape = shape,
+        .form = file->form,
         .envelope = envelope_of(shape->options.has_envelope ? file->columns : NULL),
         .row_columns = memory_new(stream->column_count, sizeof *layout->row_columns),
     };

@@ -12,11 +12,13 @@ struct file_facts {
     const char *name;
     int64_t generation;
     int64_t time;
+    enum record_form form;
     const struct columns *columns; /* as the file declares them, or NULL */
 };
 
 struct layout {
     const struct shape *shape;
+    enum record_form form;
     struct envelope envelope;
     struct buffer file_values[ORIGIN_ROW_NUMBER];
     struct buffer start; /* of the line, with the columns that the file decides */

@@ -43,9 +43,9 @@ static void scan(struct record *record, const struct shape *shape, struct view j
 }
 
 /* A body is whatever bytes someone published. */
-static void read_body(struct record *record, const struct shape *shape, struct view body)
+static void read_body(struct record *record, const struct shape *shape, struct view body,
+                      enum body_format format)
 {
-    enum body_format format = shape->options.body_format;
     bool needs_json = format == BODY_JSON || shape->has_paths;
     record->payload = body;
     record->payload_kind = format == BODY_BASE64 ? VALUE_BYTES : VALUE_STRING;
@@ -86,7 +86,8 @@ static struct view join_fields(struct record *record, const struct envelope *env
         const struct field *field = &row->fields[i];
         if (envelope_holds(envelope, i))
             continue;
-        sha256_add(&record->digest, field->encoded);
+        if (row->original.data)
+            sha256_add(&record->digest, field->encoded);
         if (json->size > 1)
             buffer_append_byte(json, ',');
         json_write_string(json, field->name);
@@ -95,6 +96,17 @@ static struct view join_fields(struct record *record, const struct envelope *env
     }
     buffer_append_byte(json, '}');
     return buffer_view(json);
+}
+
+static enum body_format body_format_of(const struct layout *layout, struct view body)
+{
+    if (layout->shape->options.has_envelope)
+        return layout->shape->options.body_format;
+    if (layout->form == FORM_JSON_TEXT)
+        return BODY_JSON;
+    bool is_binary =
+        layout->form == FORM_BLOB && (!utf8_is_valid(body) || memchr(body.data, '\0', body.size));
+    return is_binary ? BODY_BASE64 : BODY_TEXT;
 }
 
 void record_read(struct record *record, const struct layout *layout, const struct row *row)
@@ -113,12 +125,17 @@ void record_read(struct record *record, const struct layout *layout, const struc
         if (body->kind == VALUE_NULL)
             record->payload_kind = VALUE_NULL;
         else
-            read_body(record, layout->shape, bytes);
-    } else if (row->json.size) {
+            read_body(record, layout->shape, bytes, layout->shape->options.body_format);
+    } else if (layout->form != FORM_DECODED) {
         sha256_add(&record->digest, row->original);
+        read_body(record, layout->shape, row->original, body_format_of(layout, row->original));
+    } else if (row->json.size) {
+        sha256_add(&record->digest, row->original.data ? row->original : row->json);
         read_json(record, layout->shape, row->json);
     } else {
         read_json(record, layout->shape, join_fields(record, &layout->envelope, row));
+        if (!row->original.data)
+            sha256_add(&record->digest, record->payload);
     }
     sha256_finish_hex(&record->digest, record->hash);
 }

@@ -28,10 +28,18 @@ struct field {
     struct view encoded; /* its part of the row's original bytes, where the format has such */
 };
 
-/* All of it is borrowed until the next row. A format sets `json` or `fields`. */
+/* What a format's rows hold. */
+enum record_form {
+    FORM_DECODED,   /* `fields` or `json`, which the decoder vouches for */
+    FORM_JSON_TEXT, /* only `original`: unchecked bytes that are meant to be JSON */
+    FORM_LINE,      /* only `original`: unchecked bytes that are meant to be text */
+    FORM_BLOB,      /* only `original`: any bytes */
+};
+
+/* All of it is borrowed until the next row. See enum record_form for what a format sets. */
 struct row {
     uint64_t number;      /* among the file's records, from 1 */
-    struct view original; /* what is hashed */
+    struct view original; /* what is hashed; without data, the record's JSON is */
     struct view json;
     const struct field *fields;
     size_t field_count;

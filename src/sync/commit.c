@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "base/memory.h"
 #include "base/timestamp.h"
 #include "singer/state.h"
 #include "sync/file_log.h"
@@ -44,17 +45,20 @@ static void deliver(struct commit *commit, struct view lines)
 void commit_chunk(struct commit *commit, struct job *job)
 {
     struct file *file = job->file;
+    const char *path = job->part->source.path;
     if (file->decode_error.kind != ERROR_NONE)
         return;
     /* The rows of a pass that fails are dropped: damage may show only some rows after it began. */
     while (job->step != STEP_FAILED) {
         deliver(commit, buffer_view(&job->lines));
+        if (job->tally.bad_records && !file->first_bad_path)
+            file->first_bad_path = memory_format("%s", path);
         tally_add(&file->tally, &job->tally);
         if (job->step == STEP_END || commit->is_over)
             return;
         job_resume(job);
     }
-    error_write(&file->decode_error, job->error.kind, "%s: %s", file->path, job->error.message);
+    error_write(&file->decode_error, job->error.kind, "%s: %s", path, job->error.message);
 }
 
 static bool release_held_rows(struct commit *commit)
@@ -100,11 +104,13 @@ static void warn_of_bad_records(const struct commit *commit, struct file *file)
 {
     struct tally *tally = &file->tally;
     bool are_kept = commit->table->options.shape.on_bad_record == BAD_RECORD_KEEP;
-    log_warning("%s: %" PRIu64 " bad record%s %s%s; the first is row %" PRIu64 ": %s", file->path,
-                tally->bad_records, tally->bad_records == 1 ? "" : "s",
+    const char *inner_path = file->first_bad_path + strlen(file->path);
+    log_warning("%s: %" PRIu64 " bad record%s %s%s; the first is row %" PRIu64 "%s%s: %s",
+                file->path, tally->bad_records, tally->bad_records == 1 ? "" : "s",
                 are_kept ? "kept, with the cause in " : "skipped",
                 are_kept ? commit->table->shape.stream.columns[ORIGIN_PROBLEM].name : "",
-                tally->first_bad_row, buffer_text(&tally->first_problem));
+                tally->first_bad_row, *inner_path ? " of " : "", inner_path + (*inner_path != 0),
+                buffer_text(&tally->first_problem));
 }
 
 static void accept_file(struct commit *commit, struct file *file)

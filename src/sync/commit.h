@@ -15,12 +15,17 @@
 struct file {
     const struct object *object;
     char *path;
-    struct reading reading;
-    struct layout layout;
     struct tally tally;
+    char *first_bad_path; /* of the part with the first bad record */
 
     struct error decode_error; /* of a chunk, so earlier in the file than a read_error */
     struct error read_error;
+};
+
+/* A part of it, until that part's last row. */
+struct file_part {
+    struct part source;
+    struct layout layout;
 };
 
 /* Zeroed but for the first four. */

@@ -31,7 +31,7 @@ void tally_add(struct tally *total, const struct tally *part)
 static enum step decode_rows(struct job *job, size_t allowance)
 {
     while (job->lines.size < JOB_ALLOWANCE) {
-        struct row row;
+        struct row row = {0};
         enum step step = job->format->next(job->decoder, allowance, &row, &job->error);
         if (step != STEP_ITEM)
             return step;

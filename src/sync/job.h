@@ -17,8 +17,12 @@ struct tally {
 };
 
 struct job {
-    struct file *file; /* the coordinator's */
-    bool ends_file;    /* a marker, with nothing to decode */
+    /* The coordinator's. A job that ends either is a marker, with nothing to decode. */
+    struct file *file;
+    struct file_part *part;
+    bool ends_part;
+    bool ends_file;
+
     struct chunk chunk;
 
     /* The result of a pass: STEP_END, STEP_FAILED, or STEP_DEFERRED if there is more. */

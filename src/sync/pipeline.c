@@ -5,11 +5,13 @@
 #include "base/memory.h"
 #include "base/pool.h"
 #include "base/stop.h"
+#include "source/files/downloads.h"
 
 /* One thread writes all the lines, and cannot keep up with more decoders than this. */
 #define MOST_THREADS 16
-#define MOST_JOBS 20
+#define MOST_JOBS 18
 #define JOBS_PER_THREAD 4
+#define SPARE_JOBS 2 /* for the ends of a part and of a file */
 
 /* Chunks are small unless a block is large; past this, they are decoded one at a time. */
 #define MOST_CHUNK_BYTES (16 * MIB)
@@ -18,19 +20,30 @@ struct pipeline {
     struct store *store;
     struct commit *commit;
     struct downloads *downloads;
-    struct format_options format_options;
     struct pool *pool;
     struct job *jobs; /* a ring */
-    size_t job_count, submitted, committed;
+    size_t job_count, submitted;
 };
 
 static void free_file(struct file *file)
 {
-    reading_close(&file->reading);
-    layout_free(&file->layout);
     buffer_free(&file->tally.first_problem);
+    free(file->first_bad_path);
     free(file->path);
     free(file);
+}
+
+/* A marker owns what it ends. */
+static void free_marked(struct job *job)
+{
+    if (job->ends_part) {
+        part_close(&job->part->source);
+        layout_free(&job->part->layout);
+        free(job->part);
+    }
+    if (job->ends_file)
+        free_file(job->file);
+    job->ends_part = job->ends_file = false;
 }
 
 static bool is_over(struct pipeline *pipeline)
@@ -44,55 +57,32 @@ static bool is_over(struct pipeline *pipeline)
 static void commit_next(struct pipeline *pipeline)
 {
     struct job *job = pool_take(pipeline->pool);
-    pipeline->committed++;
-    if (job->ends_file) {
+    if (job->ends_file)
         commit_file_end(pipeline->commit, job->file);
-        free_file(job->file);
-    } else {
+    else if (!job->ends_part)
         commit_chunk(pipeline->commit, job);
-        job_trim(job);
-    }
+    free_marked(job);
+    job_trim(job);
 }
 
-/* Commits what is ready, and waits for more until there is room. NULL once the commit is over. */
-static struct job *next_job(struct pipeline *pipeline, struct file *file)
+/* Commits what is ready, and waits for more until there is room; false once the commit is over. */
+static bool make_room(struct pipeline *pipeline)
 {
     while (!is_over(pipeline)) {
-        if (pool_has_room(pipeline->pool, CHUNK_BYTES) && !pool_head_is_ready(pipeline->pool)) {
-            struct job *job = &pipeline->jobs[pipeline->submitted % pipeline->job_count];
-            job->file = file;
-            job->ends_file = false;
-            job->chunk.bytes.size = 0;
-            return job;
-        }
+        if (pool_has_room(pipeline->pool, CHUNK_BYTES) && !pool_head_is_ready(pipeline->pool))
+            return true;
         commit_next(pipeline);
     }
-    return NULL;
+    return false;
 }
 
-static struct file *open_file(struct pipeline *pipeline, const struct object *object)
+static struct job *next_job(struct pipeline *pipeline, struct file *file, struct file_part *part)
 {
-    const struct table *table = pipeline->commit->table;
-    struct file *file = memory_new(1, sizeof *file);
-    file->object = object;
-    file->path = memory_format("%s%s", pipeline->store->root, object->name);
-    struct reading *reading = &file->reading;
-    *reading = (struct reading){
-        .downloads = pipeline->downloads,
-        .format = table->options.format,
-        .options = &pipeline->format_options,
-        .path = file->path,
-    };
-    if (reading_open(reading, &file->read_error) && reading->reader)
-        layout_init(&file->layout, &table->shape,
-                    &(struct file_facts){
-                        .path = file->path,
-                        .name = object->name,
-                        .generation = object->generation,
-                        .time = plan_file_time(table->plan, object),
-                        .columns = reading->format->columns(reading->reader),
-                    });
-    return file;
+    struct job *job = &pipeline->jobs[pipeline->submitted % pipeline->job_count];
+    job->file = file;
+    job->part = part;
+    job->chunk.bytes.size = 0;
+    return job;
 }
 
 static bool has_failed(const struct file *file)
@@ -100,46 +90,82 @@ static bool has_failed(const struct file *file)
     return file->read_error.kind != ERROR_NONE || file->decode_error.kind != ERROR_NONE;
 }
 
-/* Returns the job that is left over for the file's end, or NULL once the commit is over. */
-static struct job *submit_chunks(struct pipeline *pipeline, struct file *file)
+static struct file_part *open_part(struct pipeline *pipeline, struct file *file,
+                                   struct reading *reading)
 {
-    struct reading *reading = &file->reading;
-    for (;;) {
-        struct job *job = next_job(pipeline, file);
-        if (!job || has_failed(file) ||
-            reading_split(reading, &job->chunk, &file->read_error) != STEP_ITEM)
-            return job;
-        job_prepare(job, reading->format, reading->reader, &file->layout);
+    struct part source;
+    if (has_failed(file) || is_over(pipeline) ||
+        reading_next_part(reading, &source, &file->read_error) != STEP_ITEM)
+        return NULL;
+    const struct table *table = pipeline->commit->table;
+    struct file_part *part = memory_new(1, sizeof *part);
+    part->source = source;
+    layout_init(&part->layout, &table->shape,
+                &(struct file_facts){
+                    .path = source.path,
+                    .name = source.path + strlen(pipeline->store->root),
+                    .generation = file->object->generation,
+                    .time = plan_file_time(table->plan, file->object),
+                    .form = source.format->form,
+                    .columns = part_columns(&source),
+                });
+    return part;
+}
+
+static void submit_chunks(struct pipeline *pipeline, struct file *file, struct file_part *part)
+{
+    while (make_room(pipeline) && !has_failed(file)) {
+        struct job *job = next_job(pipeline, file, part);
+        if (part_split(&part->source, &job->chunk, &file->read_error) != STEP_ITEM)
+            return;
+        job_prepare(job, part->source.format, part->source.reader, &part->layout);
         pipeline->submitted++;
         pool_submit(pipeline->pool, job, job->chunk.bytes.size);
     }
 }
 
-/* The file is freed when its end is committed; if it gets no end, it is returned. */
-static struct file *submit_file(struct pipeline *pipeline, const struct object *object)
+/* Once the commit is over there may be no room, and the marker waits in a spare job to be freed. */
+static void submit_marker(struct pipeline *pipeline, struct file *file, struct file_part *part,
+                          bool ends_file)
 {
-    struct file *file = open_file(pipeline, object);
-    struct job *job = submit_chunks(pipeline, file);
-    reading_finish(&file->reading, job && has_failed(file), &file->read_error);
-    if (!job)
-        return file;
-    job_trim(job);
-    job->ends_file = true;
+    bool has_room = make_room(pipeline);
+    struct job *job = next_job(pipeline, file, part);
+    job->ends_part = part != NULL;
+    job->ends_file = ends_file;
     pipeline->submitted++;
-    pool_submit_marker(pipeline->pool, job);
-    return NULL;
+    if (has_room)
+        pool_submit_marker(pipeline->pool, job);
+}
+
+static void submit_file(struct pipeline *pipeline, const struct object *object)
+{
+    struct file *file = memory_new(1, sizeof *file);
+    file->object = object;
+    file->path = memory_format("%s%s", pipeline->store->root, object->name);
+    struct reading *reading = reading_open(downloads_open_next(pipeline->downloads), file->path,
+                                           &pipeline->commit->table->options.reading);
+    struct file_part *part = open_part(pipeline, file, reading);
+    while (part) {
+        submit_chunks(pipeline, file, part);
+        struct file_part *next = open_part(pipeline, file, reading);
+        if (!next)
+            break;
+        submit_marker(pipeline, file, part, false);
+        part = next;
+    }
+    reading_free(reading);
+    if (has_failed(file) && !is_over(pipeline))
+        downloads_verify(pipeline->downloads, &file->read_error);
+    submit_marker(pipeline, file, part, true);
 }
 
 static void free_jobs(struct pipeline *pipeline)
 {
     pool_free(pipeline->pool);
-    for (size_t i = pipeline->committed; i < pipeline->submitted; i++) {
-        struct job *job = &pipeline->jobs[i % pipeline->job_count];
-        if (job->ends_file)
-            free_file(job->file);
-    }
     for (size_t i = 0; i < pipeline->job_count; i++)
         job_free(&pipeline->jobs[i]);
+    for (size_t i = 0; i < pipeline->job_count; i++)
+        free_marked(&pipeline->jobs[i]);
     free(pipeline->jobs);
 }
 
@@ -161,20 +187,16 @@ void pipeline_run(struct store *store, const struct pipeline_options *options,
         .store = store,
         .commit = commit,
         .downloads = downloads_start(store, objects, count, options->parallel_downloads),
-        .format_options = {.wants_fields = commit->table->options.shape.has_envelope},
         .pool = pool_new(&pool),
-        .jobs = memory_new(pool.slots, sizeof *pipeline.jobs),
-        .job_count = pool.slots,
+        .jobs = memory_new(pool.slots + SPARE_JOBS, sizeof *pipeline.jobs),
+        .job_count = pool.slots + SPARE_JOBS,
     };
 
-    struct file *unfinished = NULL;
-    for (size_t i = 0; i < count && next_job(&pipeline, NULL); i++)
-        unfinished = submit_file(&pipeline, &objects[i]);
+    for (size_t i = 0; i < count && make_room(&pipeline); i++)
+        submit_file(&pipeline, &objects[i]);
     while (!pool_is_empty(pipeline.pool) && !is_over(&pipeline))
         commit_next(&pipeline);
 
     downloads_free(pipeline.downloads);
     free_jobs(&pipeline);
-    if (unfinished)
-        free_file(unfinished);
 }

@@ -6,7 +6,8 @@
 
 bool table_describe(struct table *table, struct error *error)
 {
-    if (!shape_init(&table->shape, &table->options.shape, error))
+    if (!shape_init(&table->shape, &table->options.shape, error) ||
+        !reading_check(&table->options.reading, error))
         return false;
     table->shape.stream.is_full_table = table->options.plan.cursor == CURSOR_NONE;
     if (table->options.has_file_log)

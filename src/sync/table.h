@@ -1,14 +1,14 @@
 /* A table of the config: which files, read how, into which streams. */
 #pragma once
 
-#include "format/format.h"
 #include "record/shape.h"
 #include "source/files/plan.h"
+#include "source/files/reading.h"
 
 struct table_options {
     struct plan_options plan;
     struct shape_options shape;
-    const struct format *format;
+    struct reading_options reading;
     bool skips_bad_files;
     bool has_file_log;
 };

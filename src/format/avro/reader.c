@@ -117,6 +117,10 @@ static enum step avro_split(struct reader *opaque, struct chunk *chunk, struct e
 
 const struct format avro_format = {
     .name = "avro",
+    .extensions = (const char *const[]){"avro", NULL},
+    .signature = "Obj\x01",
+    .takes_every_file = true,
+    .is_raw_by_default = true,
     .open = avro_open,
     .columns = avro_columns,
     .split = avro_split,

@@ -1,49 +1,221 @@
 #include "source/files/reading.h"
 
-#include "io/decompress.h"
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "io/convert.h"
+#include "source/files/layer.h"
+
+#define MOST_NESTED_ARCHIVES 3
+
+struct reading {
+    const struct reading_options *options;
+    const char *path;
+    struct input *stored; /* until it is opened */
+    struct input *decoded;
+
+    /* The archives that are open, then the file or member that is being read. */
+    struct layer layers[MOST_NESTED_ARCHIVES + 1];
+    size_t depth;
+    struct part last;
+};
 
 /* The download's own errors have the name already. */
-static bool name_the_file(const struct reading *reading, struct error *error)
+static enum step fail_at(const char *path, struct error *error)
 {
-    return error_is_bad_content(error) && error_prefix(error, "%s", reading->path);
+    if (error_is_bad_content(error))
+        error_write_prefix(error, "%s", path);
+    return STEP_FAILED;
 }
 
-bool reading_open(struct reading *reading, struct error *error)
+bool reading_check(const struct reading_options *options, struct error *error)
 {
-    reading->decompression = decompression_open(downloads_open_next(reading->downloads), error);
-    if (!reading->decompression)
-        return name_the_file(reading, error);
-    struct input *plain = decompression_input(reading->decompression);
-    struct view start;
-    if (!input_peek(plain, 1, &start, error))
-        return name_the_file(reading, error);
-    if (start.size == 0)
+    const char *encoding = options->of_format.encoding;
+    if (encoding && !convert_knows_encoding(encoding))
+        return error_set(error, ERROR_CONFIG,
+                         "encoding: \"%.60s\" is not known; use a name from `iconv -l`, such as "
+                         "utf-8, utf-16, latin1 or windows-1252",
+                         encoding);
+    return format_check(options->format, &options->of_format, error);
+}
+
+struct reading *reading_open(struct input *stored, const char *path,
+                             const struct reading_options *options)
+{
+    struct reading *reading = memory_new(1, sizeof *reading);
+    reading->options = options;
+    reading->path = path;
+    reading->decoded = options->decodes_base64 ? convert_from_base64(stored) : NULL;
+    reading->stored = reading->decoded ? reading->decoded : stored;
+    return reading;
+}
+
+static struct layer *top(struct reading *reading)
+{
+    return &reading->layers[reading->depth - 1];
+}
+
+static void pop(struct reading *reading)
+{
+    layer_close(top(reading));
+    reading->depth--;
+    reading->last = (struct part){0};
+}
+
+static bool push(struct reading *reading, struct input *stored, char *path, struct error *error)
+{
+    /* Many kinds of document are zip files, and as a blob each is wanted whole. */
+    const struct format *format = reading->options->format;
+    bool may_be_archive = !format || format->form != FORM_BLOB || format_is_archive_name(path);
+    reading->depth++;
+    if (!layer_open(top(reading), stored, path, may_be_archive, error))
+        return false;
+    return !top(reading)->members || reading->depth <= MOST_NESTED_ARCHIVES ||
+           error_set(error, ERROR_LIMIT, "it is past the limit of %d archives inside one another",
+                     MOST_NESTED_ARCHIVES);
+}
+
+/* By its name, or by its first bytes if the name says nothing. */
+static bool is_wanted(const struct reading *reading, const struct member *member)
+{
+    const struct format *format = reading->options->format;
+    const struct format *named = format_of_name(member->name);
+    if (format_is_archive_name(member->name) || (format && !format->extensions))
         return true;
-    reading->reader = reading->format->open(plain, reading->options, error);
-    return reading->reader || name_the_file(reading, error);
+    if (named)
+        return !format || named == format;
+    struct view start;
+    struct error ignored;
+    if (!format || !format->signature)
+        return false;
+    /* One that cannot even be looked at is wanted, so that its error is not lost. */
+    return !input_peek(member->content, strlen(format->signature), &start, &ignored) ||
+           format_of_start(start) == format;
 }
 
-enum step reading_split(struct reading *reading, struct chunk *chunk, struct error *error)
+/* Opens the archive's next wanted member as a new layer. */
+static enum step enter_member(struct reading *reading, struct error *error)
 {
-    if (!reading->reader)
+    struct layer *archive = top(reading);
+    struct member member;
+    enum step step;
+    while ((step = layer_next_member(archive, &member, error)) == STEP_ITEM &&
+           !is_wanted(reading, &member)) {
+        log_info("%s!%s: passed over, since it is not of the table's format", archive->path,
+                 member.name);
+        archive->passed_over++;
+    }
+    if (step == STEP_END && archive->passed_over && !archive->taken)
+        log_warning("%s: no member has an extension of the table's format; check file_format",
+                    archive->path);
+    if (step != STEP_ITEM)
+        return step;
+    archive->taken++;
+    char *path = memory_format("%s!%s", archive->path, member.name);
+    return push(reading, member.content, path, error) ? STEP_ITEM : STEP_FAILED;
+}
+
+static const struct format *format_of(struct reading *reading, struct error *error)
+{
+    const struct layer *layer = top(reading);
+    const struct format *format = reading->options->format;
+    if (!format)
+        format = format_of_name(layer->path);
+    if (!format)
+        format = layer->is_office_document
+                     ? format_named("excel")
+                     : format_of_start((struct view){layer->start, layer->start_size});
+    if (!format)
+        error_write(error, ERROR_DATA, "its extension does not tell its format; set file_format");
+    else if (layer->is_spooled && !format->open_random)
+        error_write(error, ERROR_DATA,
+                    "it is an office document, not %s; for a workbook, set file_format to excel",
+                    format->name);
+    else
+        return format;
+    return NULL;
+}
+
+static struct reader *open_reader(struct reading *reading, const struct format *format,
+                                  struct error *error)
+{
+    struct layer *layer = top(reading);
+    struct format_options options = reading->options->of_format;
+    options.path = layer->path;
+    if (format->open_random) {
+        struct random_input *bytes = layer_random_input(layer, error);
+        return bytes ? format->open_random(bytes, &options, error) : NULL;
+    }
+    if (format->is_text && options.encoding)
+        layer->text = convert_from_encoding(layer->plain, options.encoding);
+    return format->open(layer->text ? layer->text : layer->plain, &options, error);
+}
+
+/* The next table of the file or member at hand. */
+static enum step next_table(struct reading *reading, struct part *part, struct error *error)
+{
+    struct layer *layer = top(reading);
+    *part = reading->last;
+    if (part->format) {
+        enum step step = part->format->open_next
+                             ? part->format->open_next(reading->last.reader, &part->reader, error)
+                             : STEP_END;
+        if (step != STEP_ITEM)
+            return step;
+    } else if (layer->start_size == 0) {
         return STEP_END;
-    enum step step = reading->format->split(reading->reader, chunk, error);
-    if (step == STEP_FAILED)
-        name_the_file(reading, error);
-    return step;
+    } else if (!(part->format = format_of(reading, error)) ||
+               !(part->reader = open_reader(reading, part->format, error))) {
+        return STEP_FAILED;
+    }
+    const char *name = part->format->table_name ? part->format->table_name(part->reader) : NULL;
+    part->path = memory_format("%s%s%s", layer->path, name ? "!" : "", name ? name : "");
+    reading->last = *part;
+    return STEP_ITEM;
 }
 
-bool reading_finish(struct reading *reading, bool is_suspect, struct error *error)
+enum step reading_next_part(struct reading *reading, struct part *part, struct error *error)
 {
-    if (reading->decompression)
-        decompression_free(reading->decompression);
-    reading->decompression = NULL;
-    return !is_suspect || downloads_verify(reading->downloads, error);
+    struct input *stored = reading->stored;
+    reading->stored = NULL;
+    if (stored && !push(reading, stored, memory_format("%s", reading->path), error))
+        return fail_at(reading->path, error);
+    while (reading->depth) {
+        bool is_archive = top(reading)->members != NULL;
+        enum step step =
+            is_archive ? enter_member(reading, error) : next_table(reading, part, error);
+        if (step == STEP_FAILED || (step == STEP_END && !layer_finish(top(reading), error)))
+            return fail_at(top(reading)->path, error);
+        if (step == STEP_END)
+            pop(reading);
+        else if (!is_archive)
+            return STEP_ITEM;
+    }
+    return STEP_END;
 }
 
-void reading_close(struct reading *reading)
+void reading_free(struct reading *reading)
 {
-    if (reading->reader)
-        reading->format->close(reading->reader);
-    reading->reader = NULL;
+    while (reading->depth)
+        pop(reading);
+    convert_free(reading->decoded);
+    free(reading);
+}
+
+const struct columns *part_columns(const struct part *part)
+{
+    return part->format->columns ? part->format->columns(part->reader) : NULL;
+}
+
+enum step part_split(struct part *part, struct chunk *chunk, struct error *error)
+{
+    enum step step = part->format->split(part->reader, chunk, error);
+    return step == STEP_FAILED ? fail_at(part->path, error) : step;
+}
+
+void part_close(struct part *part)
+{
+    part->format->close(part->reader);
+    free(part->path);
 }

@@ -1,28 +1,40 @@
-/* One file on its way from stored bytes to chunks. Only the coordinator calls it. */
+/* One file on its way from stored bytes to chunks: base64, compression, archives, encoding, and
+ * then its format. Only the coordinator calls it. Errors name the file or the member. */
 #pragma once
 
 #include "format/format.h"
-#include "source/files/downloads.h"
 
-/* Zeroed but for the first four. Errors name the file. */
-struct reading {
-    struct downloads *downloads;
-    const struct format *format;
-    const struct format_options *options;
-    const char *path;
-
-    struct reader *reader; /* NULL for an empty file, which has no chunks */
-    struct decompression *decompression;
+struct reading_options {
+    const struct format *format; /* NULL for `auto` */
+    bool decodes_base64;
+    struct format_options of_format;
 };
 
-/* Opens the next of the downloads, and reads its header. */
-bool reading_open(struct reading *reading, struct error *error);
+/* What has rows numbered from 1: a plain file, a member of an archive, or one of many sheets. */
+struct part {
+    char *path;
+    const struct format *format;
+    struct reader *reader;
+};
 
-enum step reading_split(struct reading *reading, struct chunk *chunk, struct error *error);
+/* Fails with ERROR_CONFIG, naming the setting. */
+bool reading_check(const struct reading_options *options, struct error *error);
 
-/* Lets go of the download; the reader stays, for the decoders. If the content seems damaged
- * (`is_suspect`), this first finds out whether it came as stored, and fails if it did not. */
-bool reading_finish(struct reading *reading, bool is_suspect, struct error *error);
+/* Borrows all three. */
+struct reading *reading_open(struct input *stored, const char *path,
+                             const struct reading_options *options);
+
+/* An empty file has no part. The part before must be split to its end, and not yet closed. After
+ * STEP_END, every checksum of the file has been verified. */
+enum step reading_next_part(struct reading *reading, struct part *part, struct error *error);
+
+/* The parts stay, for the decoders, but cannot be split further. */
+void reading_free(struct reading *reading);
+
+/* NULL if it declares none. */
+const struct columns *part_columns(const struct part *part);
+
+enum step part_split(struct part *part, struct chunk *chunk, struct error *error);
 
 /* Once every chunk is decoded or dropped. */
-void reading_close(struct reading *reading);
+void part_close(struct part *part);

@@ -1,0 +1,164 @@
+#include "io/convert.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <iconv.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/base64.h"
+#include "base/limits.h"
+#include "base/memory.h"
+#include "base/utf8.h"
+
+/* Always this much is converted at once, so what comes out before damage does not depend on how
+ * the source's bytes arrived. */
+#define STEP_BYTES (64 * KIB)
+#define NO_CONVERTER ((iconv_t)-1) // NOLINT(performance-no-int-to-ptr): iconv's own error value
+
+struct conversion {
+    struct input input;
+    struct input *source;
+    struct buffer piece;
+
+    const char *encoding;
+    iconv_t converter;
+
+    struct buffer digits; /* of base64, not yet decoded */
+};
+
+static bool next_step(struct conversion *conversion, struct view *bytes, struct error *error)
+{
+    if (!input_peek(conversion->source, STEP_BYTES, bytes, error))
+        return false;
+    bytes->size = size_min(bytes->size, STEP_BYTES);
+    return true;
+}
+
+static bool pull_text(struct input *input, struct view *piece, struct error *error)
+{
+    struct conversion *conversion = (struct conversion *)input;
+    struct view bytes;
+    do {
+        if (!next_step(conversion, &bytes, error))
+            return false;
+        size_t room = 4 * STEP_BYTES;
+        char *start = buffer_reserve(&conversion->piece, room);
+        char *out = start;
+        char *in = bytes.size ? (char *)bytes.data : NULL; /* NULL flushes what iconv holds back */
+        size_t left = bytes.size;
+        int cause = iconv(conversion->converter, &in, &left, &out, &room) == SIZE_MAX ? errno : 0;
+        input_consume(conversion->source, bytes.size - left);
+        if (cause == EILSEQ || (cause == EINVAL && bytes.size < STEP_BYTES))
+            return error_set(error, ERROR_DATA,
+                             "byte %" PRIu64 " is not %s; set encoding to that of the file",
+                             conversion->source->position + 1, conversion->encoding);
+        *piece = view_between(start, out);
+    } while (piece->size == 0 && bytes.size);
+    return true;
+}
+
+/* Padding ends a run of base64, and another may follow. */
+static bool decode_digits(struct conversion *conversion, bool ends_run)
+{
+    struct buffer *digits = &conversion->digits;
+    if (ends_run && digits->size % 4 == 1)
+        return false;
+    while (ends_run && digits->size % 4)
+        buffer_append_byte(digits, '=');
+    struct view whole = {digits->data, digits->size / 4 * 4};
+    if (whole.size == 0)
+        return true;
+    bool is_decoded = base64_decode(&conversion->piece, whole);
+    digits->size -= whole.size;
+    memmove(digits->data, whole.data + whole.size, digits->size);
+    return is_decoded;
+}
+
+static bool take_base64(struct conversion *conversion, char byte)
+{
+    if (byte == '=')
+        return decode_digits(conversion, true);
+    if (byte == '-' || byte == '_')
+        byte = byte == '-' ? '+' : '/';
+    bool is_digit = isalnum((unsigned char)byte) || byte == '+' || byte == '/';
+    if (is_digit)
+        buffer_append_byte(&conversion->digits, byte);
+    return is_digit || isspace((unsigned char)byte);
+}
+
+static bool pull_base64(struct input *input, struct view *piece, struct error *error)
+{
+    struct conversion *conversion = (struct conversion *)input;
+    struct view bytes;
+    conversion->piece.size = 0;
+    do {
+        if (!next_step(conversion, &bytes, error))
+            return false;
+        size_t taken = 0;
+        while (taken < bytes.size && take_base64(conversion, bytes.data[taken]))
+            taken++;
+        input_consume(conversion->source, taken);
+        if (taken < bytes.size || !decode_digits(conversion, bytes.size == 0))
+            return error_set(error, ERROR_DATA,
+                             "the object is not base64 at byte %" PRIu64 "; check decode_base64",
+                             conversion->source->position + 1);
+    } while (conversion->piece.size == 0 && bytes.size);
+    *piece = buffer_view(&conversion->piece);
+    return true;
+}
+
+bool convert_knows_encoding(const char *encoding)
+{
+    /* After a slash come flags such as IGNORE, which would drop text silently. */
+    iconv_t converter = strchr(encoding, '/') ? NO_CONVERTER : iconv_open("UTF-8", encoding);
+    return converter != NO_CONVERTER && iconv_close(converter) == 0;
+}
+
+struct input *convert_from_encoding(struct input *source, const char *encoding)
+{
+    struct conversion *conversion = memory_new(1, sizeof *conversion);
+    *conversion = (struct conversion){.input.pull = pull_text,
+                                      .source = source,
+                                      .encoding = encoding,
+                                      .converter = iconv_open("UTF-8", encoding)};
+    if (conversion->converter == NO_CONVERTER)
+        memory_require(NULL);
+    return &conversion->input;
+}
+
+struct input *convert_from_base64(struct input *source)
+{
+    struct conversion *conversion = memory_new(1, sizeof *conversion);
+    *conversion = (struct conversion){.input.pull = pull_base64, .source = source};
+    return &conversion->input;
+}
+
+void convert_free(struct input *converted)
+{
+    struct conversion *conversion = (struct conversion *)converted;
+    if (!conversion)
+        return;
+    if (conversion->encoding)
+        iconv_close(conversion->converter);
+    input_release(converted);
+    buffer_free(&conversion->piece);
+    buffer_free(&conversion->digits);
+    free(conversion);
+}
+
+bool convert_begin_text(struct input *text, struct error *error)
+{
+    struct view start;
+    if (!input_peek(text, 4, &start, error))
+        return false;
+    bool is_utf32 = view_starts_with(start, VIEW("\xff\xfe\0\0")) ||
+                    view_starts_with(start, VIEW("\0\0\xfe\xff"));
+    if (is_utf32 || view_starts_with(start, VIEW("\xff\xfe")) ||
+        view_starts_with(start, VIEW("\xfe\xff")))
+        return error_set(error, ERROR_DATA, "the file is UTF-%d; set encoding to utf-%d",
+                         is_utf32 ? 32 : 16, is_utf32 ? 32 : 16);
+    if (view_starts_with(start, UTF8_BYTE_ORDER_MARK))
+        input_consume(text, UTF8_BYTE_ORDER_MARK.size);
+    return true;
+}

@@ -1,0 +1,125 @@
+#include "source/files/layer.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/stop.h"
+#include "io/convert.h"
+#include "io/decompress.h"
+
+struct random_input *layer_random_input(struct layer *layer, struct error *error)
+{
+    if (!layer->is_spooled && !spooled_input_fill(&layer->spooled, layer->plain, error))
+        return NULL;
+    layer->is_spooled = true;
+    return &layer->spooled.input;
+}
+
+/* Going through the whole directory also finds its damage before any row is out. */
+static bool look_for_office_parts(struct layer *layer, struct random_input *zip,
+                                  struct error *error)
+{
+    struct members *members = members_of_zip(zip, error);
+    struct member member;
+    enum step step = STEP_FAILED;
+    while (members && (step = members_next(members, &member, error)) == STEP_ITEM) {
+        if (strcasecmp(member.name, "[Content_Types].xml") == 0 ||
+            strcmp(member.name, "META-INF/manifest.xml") == 0)
+            layer->is_office_document = true;
+    }
+    members_free(members);
+    return step == STEP_END;
+}
+
+static bool open_zip(struct layer *layer, struct error *error)
+{
+    struct random_input *zip = layer_random_input(layer, error);
+    if (!zip || !look_for_office_parts(layer, zip, error))
+        return false;
+    return layer->is_office_document || (layer->members = members_of_zip(zip, error));
+}
+
+bool layer_open(struct layer *layer, struct input *stored, char *path, bool may_be_archive,
+                struct error *error)
+{
+    *layer = (struct layer){.path = path, .decompression = decompression_open(stored, error)};
+    if (!layer->decompression)
+        return false;
+    layer->plain = decompression_input(layer->decompression);
+    struct view start;
+    if (!input_peek(layer->plain, ARCHIVE_SIGNATURE_BYTES, &start, error))
+        return false;
+    layer->start_size = size_min(start.size, sizeof layer->start);
+    if (layer->start_size)
+        memcpy(layer->start, start.data, layer->start_size);
+
+    switch (may_be_archive ? members_kind_of(start) : NOT_AN_ARCHIVE) {
+    case ZIP_ARCHIVE:
+        return open_zip(layer, error);
+    case TAR_ARCHIVE:
+        layer->members = members_of_tar(layer->plain, error);
+        return layer->members != NULL;
+    default:
+        return true;
+    }
+}
+
+/* Why a member is not read whatever the table's format, or NULL. */
+static const char *reason_to_pass_over(const struct member *member)
+{
+    char *path = memory_format("/%s/", member->name);
+    for (char *separator = path; (separator = strchr(separator, '\\'));)
+        *separator = '/';
+    const char *reason = NULL;
+    if (!member->is_file)
+        reason = "it is a link or a device";
+    else if (path[1] == '/' || strstr(path, "/../"))
+        reason = "its path leaves the archive";
+    else if (strstr(path, "/__MACOSX/") || strstr(path, "/._") || strstr(path, "/.DS_Store/") ||
+             strstr(path, "/~$") || strstr(path, "/.~lock.") || strcasestr(path, "/Thumbs.db/") ||
+             strcasestr(path, "/desktop.ini/"))
+        reason = "it is a desktop's side file";
+    free(path);
+    return reason;
+}
+
+enum step layer_next_member(struct layer *layer, struct member *member, struct error *error)
+{
+    enum step step;
+    while ((step = members_next(layer->members, member, error)) == STEP_ITEM) {
+        if (!stop_check(NULL, error))
+            return STEP_FAILED;
+        if (member->is_folder)
+            continue;
+        const char *reason = reason_to_pass_over(member);
+        if (!reason)
+            break;
+        log_info("%s!%s: passed over, since %s", layer->path, member->name, reason);
+    }
+    while (step == STEP_ITEM && view_starts_with(view_of(member->name), VIEW("./")))
+        member->name += 2;
+    return step;
+}
+
+bool layer_finish(struct layer *layer, struct error *error)
+{
+    struct view rest;
+    do {
+        if (!stop_check(NULL, error) || !input_peek(layer->plain, 1, &rest, error))
+            return false;
+        input_consume(layer->plain, rest.size);
+    } while (rest.size);
+    return true;
+}
+
+void layer_close(struct layer *layer)
+{
+    convert_free(layer->text);
+    members_free(layer->members);
+    spooled_input_free(&layer->spooled);
+    decompression_free(layer->decompression);
+    free(layer->path);
+    *layer = (struct layer){0};
+}

@@ -1,0 +1,37 @@
+/* A file, or a member of an archive, with its compression undone and its kind found out. */
+#pragma once
+
+#include "io/members.h"
+
+/* Zeroed is valid. */
+struct layer {
+    char *path;
+    struct decompression *decompression;
+    struct input *plain;
+    char start[8]; /* its first bytes, to tell its format by */
+    size_t start_size;
+
+    bool is_spooled; /* `plain` is used up, and its bytes are in `spooled` */
+    struct spooled_input spooled;
+    bool is_office_document; /* a zip, but no archive */
+
+    struct members *members; /* if it is an archive */
+    size_t passed_over, taken;
+    struct input *text; /* `plain` in UTF-8, if it had to be converted */
+};
+
+/* Takes over `path`. Call layer_close either way. */
+bool layer_open(struct layer *layer, struct input *stored, char *path, bool may_be_archive,
+                struct error *error);
+
+/* NULL on failure. */
+struct random_input *layer_random_input(struct layer *layer, struct error *error);
+
+/* The next member that is a file of the archive's own, and not one that a desktop left beside it.
+ */
+enum step layer_next_member(struct layer *layer, struct member *member, struct error *error);
+
+/* Reads what is left, so that the checksums of its compression are verified. */
+bool layer_finish(struct layer *layer, struct error *error);
+
+void layer_close(struct layer *layer);
