@@ -223,7 +223,8 @@ static json_t *normalize(struct normalizer *normalizer, json_t *type, struct sco
     if (!kind)
         return refuse(normalizer, "a type is neither a name, a list nor an object with \"type\"");
     if (is_primitive(kind))
-        return with_logical_type(new_type(kind), type);
+        return json_object_get(type, "logicalType") ? with_logical_type(new_type(kind), type)
+                                                    : memory_require(json_string(kind));
     if (!inner)
         return normalize_reference(normalizer, kind, scope);
     if (!strcmp(kind, "record") || !strcmp(kind, "error") || !strcmp(kind, "array") ||

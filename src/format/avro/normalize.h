@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-/* In the copy, each type is a union, a reference or an object with a plain "type". Types and
+/* In the copy, each type is a name, a union or an object with a plain "type". Types and
  * fields have generated names, and these attributes, which avro-c passes over, hold the rest:
  *
  *   "label"        a field's own name

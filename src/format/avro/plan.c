@@ -168,7 +168,7 @@ static void declare_columns(struct plan *plan)
 
 static struct plan *compile_normalized(const json_t *normalized, struct error *error)
 {
-    char *text = memory_require(json_dumps(normalized, JSON_COMPACT));
+    char *text = memory_require(json_dumps(normalized, JSON_COMPACT | JSON_ENCODE_ANY));
     avro_schema_t schema;
     int failure = avro_schema_from_json_length(text, strlen(text), &schema);
     free(text);

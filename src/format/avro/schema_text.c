@@ -3,8 +3,8 @@
 #include "base/buffer.h"
 #include "base/limits.h"
 
-/* Bounds the trees that jansson and avro-c build. A nullable field has four or five. */
-#define LIMIT_SCHEMA_VALUES 250000
+/* Bounds the trees that jansson and avro-c build. A nullable field has from five to nine. */
+#define LIMIT_SCHEMA_VALUES 150000
 
 /* `at` is a string's opening quote. */
 static const char *skip_string(const char *at, const char *end)
