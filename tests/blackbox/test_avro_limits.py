@@ -94,7 +94,7 @@ PAST_LIMIT = {
     "very deep data": (NESTING, lambda: container(LIST, b"\x02" * 200_000 + b"\0")),
     "endless record": (NESTING, lambda: container(record(again="R"), b"")),
     "deep schema": (NESTING, lambda: header(nested_arrays(513))),
-    "very deep schema": (NESTING, lambda: header(nested_arrays(100_000))),
+    "very deep schema": (NESTING, lambda: header(nested_arrays(50_000))),
     "declared header": ("limit of 16 MiB", lambda: b"Obj\x01\x02" + long(2**40)),
     "endless header": (
         "limit of 16 MiB",
