@@ -1,0 +1,50 @@
+/* What CSV files and sheets share: which row is the header, and the names that it gives. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+#include "row/row.h"
+
+/* How many of a table's first rows, empty ones included, header_find wants to see. */
+#define HEADER_SAMPLE_ROWS 64
+
+/* The outline of a row. Zeroed, it is an empty one. */
+struct outline {
+    size_t filled; /* cells that hold more than padding */
+    size_t width;  /* cells up to the last filled one */
+    size_t cells;  /* cells up to the last that the file spells out */
+};
+
+/* Adds the cell at `index`, from 0. Cells come from left to right, and may be left out. */
+void outline_add(struct outline *outline, size_t index, struct view text);
+
+/* The index of the header among the first rows of a table, or `count` if all are empty. Rows above
+ * it are empty, or a title. */
+size_t header_find(const struct outline *rows, size_t count);
+
+/* Logs the title above `rows[header]`, if there is one. `setting` is that format's skip_rows. */
+void header_note_title(const struct outline *rows, size_t header, const char *path,
+                       const char *setting);
+
+/* Source names, all different, of VALUE_STRING columns. Zeroed, it has none. */
+struct header {
+    struct columns columns;
+    json_t *names; /* each name, and the suffix that its next repeat tries first */
+};
+
+/* Copies the cells, which are UTF-8, without their padding. A repeat gets `_2`, and a blank is
+ * `column_N`. Fails past LIMIT_COLUMNS, leaving nothing to free. */
+bool header_init(struct header *header, const struct view *cells, size_t count,
+                 struct error *error);
+
+/* Appends the name of the cell at `index`, from 0, in a row wider than the header. Any thread. */
+void header_name_surplus(const struct header *header, size_t index, struct buffer *out);
+
+/* For a row of more than LIMIT_COLUMNS cells. Always false. */
+bool header_refuse_width(struct error *error);
+
+void header_free(struct header *header);
+
+/* Without the white space, no-break spaces included, at its ends. */
+struct view header_trim(struct view cell);
