@@ -1,0 +1,54 @@
+#include <stdlib.h>
+
+#include "../unit/made_up_store.h"
+#include "base/log.h"
+#include "source/files/plan.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Reads every new file. Returns the next bookmark, or NULL if this one is refused. */
+static json_t *run(const struct plan_options *options, const json_t *bookmark)
+{
+    struct made_up_store store = made_up_store(5, DAY);
+    struct error error;
+    struct plan *plan = plan_open(options, &store.store, bookmark, &error);
+    if (!plan)
+        return NULL;
+    if (!plan_list(plan, &error))
+        abort();
+    size_t count;
+    plan_files(plan, &count);
+    for (size_t i = 0; i < count; i++)
+        plan_advance(plan, i == 1 ? FILE_SKIPPED : FILE_READ);
+    json_t *next = plan_bookmark(plan);
+    plan_free(plan);
+    return next;
+}
+
+/* Whatever bookmark is accepted, the one that follows it is accepted too. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const char *fixed[] = {"cdc/"};
+    static const char *dated[] = {"cdc/{date}"};
+    const enum cursor_kind cursors[] = {CURSOR_LAST_MODIFIED, CURSOR_FILE_NAME, CURSOR_LEDGER,
+                                        CURSOR_NONE, CURSOR_DEFAULT};
+    json_t *bookmark = json_loadb((const char *)data, size, JSON_DECODE_ANY, NULL);
+    log_set_level(LOG_ERROR);
+    for (size_t i = 0; bookmark && i < COUNT_OF(cursors); i++) {
+        struct plan_options options = {.table = "events",
+                                       .format = "avro",
+                                       .folders = {cursors[i] ? fixed : dated, 1},
+                                       .skip_if_empty = true,
+                                       .start_date = TIMESTAMP_NONE,
+                                       .cursor = cursors[i],
+                                       .run_started = MADE_UP_START};
+        json_t *next = run(&options, bookmark);
+        json_t *last = next ? run(&options, next) : NULL;
+        if (next && !last)
+            abort();
+        json_decref(next);
+        json_decref(last);
+    }
+    json_decref(bookmark);
+    return 0;
+}

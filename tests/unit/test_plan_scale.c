@@ -1,0 +1,192 @@
+/* Listings too large for a loopback bucket: what they cost, and the limit on fingerprints. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <malloc.h>
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "base/log.h"
+#include "made_up_store.h"
+#include "source/files/plan.h"
+
+#define MILLION ((size_t)1000000)
+
+struct outcome {
+    size_t read;
+    size_t backlog;
+    size_t state_bytes;
+    size_t heap_bytes; /* with the plan and both bookmarks alive; sanitizers report none */
+    struct error error;
+};
+
+static struct plan_options options_for(enum cursor_kind cursor, size_t cap)
+{
+    return (struct plan_options){.table = "events",
+                                 .format = "avro",
+                                 .start_date = TIMESTAMP_NONE,
+                                 .max_files = cap,
+                                 .cursor = cursor,
+                                 .lookback = HOUR};
+}
+
+static size_t heap_bytes(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+/* One run, which replaces the bookmark unless it is refused. */
+static struct outcome run(struct plan_options options, struct made_up_store *store,
+                          json_t **bookmark)
+{
+    struct outcome outcome = {0};
+    struct plan *plan = plan_open(&options, &store->store, *bookmark, &outcome.error);
+    assert_non_null(plan);
+    if (plan_list(plan, &outcome.error)) {
+        const struct object *files = plan_files(plan, &outcome.read);
+        size_t disorders = 0;
+        for (size_t i = 0; i < outcome.read; i++) {
+            disorders += i > 0 && strcmp(files[i - 1].name, files[i].name) >= 0;
+            plan_advance(plan, FILE_READ);
+        }
+        assert_int_equal(disorders, 0);
+        json_t *next = plan_bookmark(plan);
+        outcome.backlog = plan_backlog(plan);
+        outcome.heap_bytes = heap_bytes();
+        outcome.state_bytes = json_dumpb(next, NULL, 0, JSON_COMPACT);
+        json_decref(*bookmark);
+        *bookmark = next;
+    }
+    plan_free(plan);
+    return outcome;
+}
+
+static void a_cap_keeps_only_its_worth_of_a_million(void **state)
+{
+    (void)state;
+    struct made_up_store store = made_up_store(MILLION, SECOND);
+    json_t *bookmark = NULL;
+    struct outcome outcome = run(options_for(CURSOR_LAST_MODIFIED, 10000), &store, &bookmark);
+    assert_int_equal(outcome.read, 10000);
+    assert_int_equal(outcome.backlog, MILLION - 10000);
+    assert_in_range(outcome.heap_bytes, 0, 4 * MIB);
+    assert_string_equal(json_string_value(json_object_get(bookmark, "replication_key_value")),
+                        timestamp_text(MADE_UP_START + 9999 * SECOND).text);
+    json_decref(bookmark);
+}
+
+static void old_files_cost_no_memory(void **state)
+{
+    (void)state;
+    struct made_up_store store = made_up_store(MILLION, SECOND);
+    json_t *bookmark = json_pack("{ss}", "replication_key_value",
+                                 timestamp_text(MADE_UP_START + (MILLION - 10) * SECOND).text);
+    struct outcome outcome = run(options_for(CURSOR_LAST_MODIFIED, 0), &store, &bookmark);
+    assert_int_equal(outcome.read, 10);
+    assert_in_range(outcome.heap_bytes, 0, MIB);
+    assert_in_range(outcome.state_bytes, 1, KIB);
+    json_decref(bookmark);
+}
+
+static void a_ledger_holds_a_million_and_refuses_one_more(void **state)
+{
+    (void)state;
+    struct made_up_store store = made_up_store(MILLION, SECOND);
+    struct plan_options options = options_for(CURSOR_LEDGER, 0);
+    json_t *bookmark = NULL;
+    struct outcome outcome = run(options, &store, &bookmark);
+    assert_int_equal(outcome.read, MILLION);
+    assert_in_range(outcome.heap_bytes, 0, 128 * MIB);
+    assert_in_range(outcome.state_bytes, 16 * MILLION, 17 * MILLION);
+
+    store.count++;
+    outcome = run(options, &store, &bookmark);
+    assert_int_equal(outcome.error.kind, ERROR_LIMIT);
+    assert_non_null(strstr(outcome.error.message, "1000000 fingerprints; set forget_after"));
+
+    options.forget_after = 365 * DAY - (MILLION - 100) * SECOND;
+    outcome = run(options, &store, &bookmark);
+    assert_int_equal(outcome.read, 1);
+    assert_in_range(outcome.heap_bytes, 0, 64 * MIB);
+    assert_in_range(outcome.state_bytes, 101 * 16, 4 * KIB);
+    json_decref(bookmark);
+}
+
+static void too_many_files_are_refused_before_the_listing_ends(void **state)
+{
+    (void)state;
+    struct made_up_store store = made_up_store(100000 * MILLION, 1);
+    json_t *bookmark = NULL;
+    assert_int_equal(run(options_for(CURSOR_LEDGER, 0), &store, &bookmark).error.kind, ERROR_LIMIT);
+}
+
+static void a_large_tie_neither_stalls_nor_fills_the_state(void **state)
+{
+    (void)state;
+    struct made_up_store store = made_up_store(20000, 0);
+    json_t *bookmark = NULL;
+    for (size_t left = 20000; left > 0;) {
+        struct outcome outcome = run(options_for(CURSOR_LAST_MODIFIED, 800), &store, &bookmark);
+        left -= 800;
+        assert_int_equal(outcome.read, 800);
+        assert_int_equal(outcome.backlog, left);
+        assert_in_range(outcome.state_bytes, 1, 1000 * 16 + KIB);
+    }
+    assert_int_equal(run(options_for(CURSOR_LAST_MODIFIED, 800), &store, &bookmark).read, 0);
+    json_decref(bookmark);
+}
+
+static void the_state_follows_the_window(void **state)
+{
+    (void)state;
+    struct made_up_store store = made_up_store(20000, SECOND / 20000);
+    struct plan_options options = options_for(CURSOR_LAST_MODIFIED, 0);
+    json_t *bookmark = NULL;
+    store.clock = MADE_UP_START + MINUTE;
+    assert_in_range(run(options, &store, &bookmark).state_bytes, 20000 * 16, 20000 * 17);
+    assert_int_equal(run(options, &store, &bookmark).read, 0);
+    store.clock += HOUR;
+    struct outcome outcome = run(options, &store, &bookmark);
+    assert_int_equal(outcome.read, 0);
+    assert_in_range(outcome.state_bytes, 1, KIB);
+    assert_int_equal(run(options, &store, &bookmark).read, 0);
+    json_decref(bookmark);
+}
+
+static void the_state_follows_the_objects_still_there(void **state)
+{
+    (void)state;
+    const enum cursor_kind cursors[] = {CURSOR_LEDGER, CURSOR_LAST_MODIFIED, CURSOR_FILE_NAME};
+    for (size_t i = 0; i < COUNT_OF(cursors); i++) {
+        struct made_up_store store = made_up_store(100000, DAY / 1000);
+        json_t *bookmark = NULL;
+        assert_int_equal(run(options_for(cursors[i], 0), &store, &bookmark).read, 100000);
+        store.first = store.count = 50000;
+        struct outcome outcome = run(options_for(cursors[i], 0), &store, &bookmark);
+        size_t kept = cursors[i] == CURSOR_LEDGER ? 50000 * 16 : 0;
+        assert_int_equal(outcome.read, 0);
+        assert_in_range(outcome.state_bytes, kept, kept + KIB);
+        store.count++;
+        assert_int_equal(run(options_for(cursors[i], 0), &store, &bookmark).read, 1);
+        json_decref(bookmark);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_cap_keeps_only_its_worth_of_a_million),
+        cmocka_unit_test(old_files_cost_no_memory),
+        cmocka_unit_test(a_ledger_holds_a_million_and_refuses_one_more),
+        cmocka_unit_test(too_many_files_are_refused_before_the_listing_ends),
+        cmocka_unit_test(a_large_tie_neither_stalls_nor_fills_the_state),
+        cmocka_unit_test(the_state_follows_the_window),
+        cmocka_unit_test(the_state_follows_the_objects_still_there),
+    };
+    log_set_level(LOG_ERROR);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
