@@ -1,6 +1,7 @@
 import pytest
 
 from support.bucket import Bucket
+from support.history import history  # noqa: F401
 
 
 @pytest.fixture

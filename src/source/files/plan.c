@@ -102,6 +102,7 @@ void plan_free(struct plan *plan)
     filter_free(plan->filter);
     cursor_free(&plan->cursor);
     bookmark_free(&plan->bookmark);
+    json_decref(plan->options.key_properties);
     free(plan);
 }
 

@@ -29,7 +29,7 @@ struct plan_options {
     const char *table;
     const char *format;
     const char *replication_key;
-    struct texts key_properties; /* noted in the bookmark; with no `items`, the old note stays */
+    json_t *key_properties; /* an array to note in the bookmark, which plan_open takes; or NULL */
     bool has_pubsub_envelope;
 
     struct texts folders; /* none means the root */

@@ -165,17 +165,6 @@ static json_t *stored_array(const struct bookmark *bookmark, const char *key)
     return bookmark->stored ? json_incref(json_object_get(bookmark->stored, key)) : json_array();
 }
 
-/* The key under which rows were loaded, so it changes only when the table has its turn. */
-static json_t *write_key(const struct bookmark *bookmark, struct texts key, bool was_served)
-{
-    if (!was_served || !key.items)
-        return stored_array(bookmark, "key_properties");
-    json_t *names = memory_require(json_array());
-    for (size_t i = 0; i < key.count; i++)
-        field_append(names, field_of_text(key.items[i]));
-    return names;
-}
-
 json_t *bookmark_write(const struct bookmark *bookmark, const struct plan_options *options,
                        json_t *position, int64_t last_served)
 {
@@ -189,7 +178,10 @@ json_t *bookmark_write(const struct bookmark *bookmark, const struct plan_option
               field_of_time(was_served ? last_served : bookmark->last_served));
     field_set(object, "shard_index", json_integer(0));
     field_set(object, "shard_count", json_integer(1));
-    field_set(object, "key_properties", write_key(bookmark, options->key_properties, was_served));
+    /* The key under which rows were loaded, so it changes only when the table has its turn. */
+    field_set(object, "key_properties",
+              was_served && options->key_properties ? json_incref(options->key_properties)
+                                                    : stored_array(bookmark, "key_properties"));
     field_set(object, "columns", stored_array(bookmark, "columns"));
     field_set(object, "positions", write_positions(bookmark, position));
     return object;

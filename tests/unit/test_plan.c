@@ -1,4 +1,5 @@
-/* Listings too large for a loopback bucket: what they cost, and the limit on fingerprints. */
+/* Plans on listings too large for a loopback bucket: what they cost, and the limit on fingerprints.
+ */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -176,6 +177,28 @@ static void the_state_follows_the_objects_still_there(void **state)
     }
 }
 
+static void the_key_is_noted_and_outlasts_a_reset(void **state)
+{
+    (void)state;
+    struct made_up_store store = made_up_store(1, SECOND);
+    struct plan_options options = options_for(CURSOR_LEDGER, 0);
+    struct error error;
+    json_t *key = json_pack("[ss]", "path", "row");
+    json_t *bookmark = NULL;
+    options.key_properties = json_incref(key);
+    run(options, &store, &bookmark);
+
+    options.key_properties = json_pack("[s]", "hash");
+    struct plan *plan = plan_open(&options, &store.store, bookmark, &error);
+    assert_true(plan_reset(plan, RESET_SKIPPED, &error));
+    json_t *next = plan_bookmark(plan);
+    assert_true(json_equal(json_object_get(next, "key_properties"), key));
+    plan_free(plan);
+    json_decref(next);
+    json_decref(bookmark);
+    json_decref(key);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +209,7 @@ int main(void)
         cmocka_unit_test(a_large_tie_neither_stalls_nor_fills_the_state),
         cmocka_unit_test(the_state_follows_the_window),
         cmocka_unit_test(the_state_follows_the_objects_still_there),
+        cmocka_unit_test(the_key_is_noted_and_outlasts_a_reset),
     };
     log_set_level(LOG_ERROR);
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,184 @@
+"""Date tokens and parameters. The tap's clock is real, so a table's first day is set in its state."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from support.history import DAMAGED
+
+
+class Days:
+    """In a time zone where it is about noon, so that no day ends during a test."""
+
+    def __init__(self, history):
+        self.history = history
+        history.bucket.clock = datetime.now(UTC).replace(microsecond=0)
+        history.top["timezone"] = f"Etc/GMT{history.bucket.clock.hour - 12:+}"
+        history.table |= {"folder": "{date}/", "skip_if_empty": True}
+        self.now = history.bucket.clock.astimezone(ZoneInfo(history.top["timezone"]))
+
+    def __call__(self, offset, form="%Y-%m-%d"):
+        return (self.now + timedelta(days=offset)).strftime(form)
+
+    def last_ran(self, offset):
+        self.history.sync()
+        self.history.position.update(calendar=self(offset) + "T00:00:00", folders=[])
+
+    @property
+    def open(self):
+        return [folder["name"] for folder in self.history.position["folders"] if folder["open"]]
+
+
+@pytest.fixture
+def day(history):
+    return Days(history)
+
+
+def prefixes(history):
+    history.bucket.requests.clear()
+    history.sync()
+    return [request.query["prefix"] for request in history.bucket.requests_of("list")]
+
+
+def test_the_forms_of_a_date_token(history, day):
+    history.table["folder"] = ["a/{date}", "b/${date-1}", "c/{date+7:%Y%m%d}", "d/{{{date:%-d%%}}}"]
+    expected = [f"a/{day(0)}", f"b/{day(-1)}", f"c/{day(7, '%Y%m%d')}", f"d/{{{day(0, '%-d')}%}}"]
+    assert prefixes(history) == expected
+    assert history.position["selection"]["cursor"] == "ledger"
+
+
+def test_datetime_is_the_start_of_the_run_in_utc(history, day):
+    history.table["folder"] = "{datetime}"
+    assert prefixes(history) == [re.sub(r"[-:]|\.\d+", "", history.bookmark["last_served"])]
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "America/St_Johns", "UTC"])
+def test_the_time_zone_decides_the_date(history, day, zone):
+    history.top["timezone"] = zone
+    history.table["folder"] = "{date:%F %R}"
+    (prefix,) = prefixes(history)
+    started = datetime.fromisoformat(history.bookmark["last_served"])
+    assert prefix == started.astimezone(ZoneInfo(zone)).strftime("%F %R")
+
+
+@pytest.mark.parametrize("cursor", ["ledger", "file_name"])
+def test_missed_and_capped_runs_catch_up(history, day, cursor):
+    history.table |= {"cursor": cursor, "max_files_per_run": 2}
+    day.last_ran(-3)
+    names = [f"{day(offset)}/a" for offset in (-4, -3, -2, -1, 0, 1)]
+    history.put(*names)
+    assert [history.sync() for _ in range(3)] == [names[1:3], names[3:5], []]
+    assert prefixes(history) == [f"{day(0)}/"]
+    assert [folder["name"] for folder in history.position["folders"]] == [f"{day(0)}/"]
+
+
+def test_hours_are_caught_up_on_too(history, day):
+    history.table["folder"] = "{date:%F/%H}/"
+    day.last_ran(-1)
+    history.put(f"{day(-1)}/07/a", f"{day(0)}/03/a")
+    assert history.sync() == [f"{day(-1)}/07/a", f"{day(0)}/03/a"]
+
+
+def test_yesterday_stays_open_for_a_lookback(history, day):
+    history.table["lookback"] = "20h"
+    day.last_ran(-1)
+    history.sync()
+    history.put(f"{day(-1)}/late")
+    assert history.sync() == [f"{day(-1)}/late"]
+    history.sync()
+    assert day.open == [f"{day(-1)}/", f"{day(0)}/"]
+    history.wait(hours=10)
+    history.sync()
+    assert day.open == [f"{day(0)}/"]
+
+
+def test_a_day_with_a_skipped_file_stays_open(history, day):
+    history.table["on_bad_file"] = "skip"
+    day.last_ran(-2)
+    history.put(f"{day(-2)}/a", content=DAMAGED)
+    assert history.sync() + history.sync() == []
+    history.put(f"{day(-2)}/a")
+    assert history.sync() == [f"{day(-2)}/a"]
+
+
+def test_a_folder_that_will_come_round_again_is_remembered(history, day):
+    history.table["folder"] = "{date:%a}/"
+    day.last_ran(-2)
+    history.put(f"{day(-2, '%a')}/a")
+    assert len(history.sync() + history.sync()) == 1
+    assert day.open == [f"{day(0, '%a')}/"]
+    assert len(history.fingerprints()) == 1
+
+
+def test_a_changed_folder_catches_up_on_the_days_that_were_open(history, day):
+    history.table["max_files_per_run"] = 1
+    day.last_ran(-2)
+    history.put(f"{day(-2)}/a", f"{day(-2)}/b", f"x/{day(-1)}/a")
+    assert history.sync() == [f"{day(-2)}/a"]
+    history.table |= {"folder": ["{date}/", "x/{date}/"], "max_files_per_run": 0}
+    assert history.sync() == [f"{day(-2)}/b", f"x/{day(-1)}/a"]
+
+
+def test_a_start_written_by_hand_opens_the_days_since(history, day):
+    history.table = {"objects": ["{date}.avro"]}
+    history.put(f"{day(-9)}.avro", f"{day(-2)}.avro")
+    history.state = {"bookmarks": {"events": {"replication_key_value": day(-4)}}}
+    assert history.sync() == [f"{day(-2)}.avro"]
+
+
+def test_each_set_of_values_has_its_own_position(history):
+    history.table["folder"] = "{tenant}/"
+    history.put("a/1", "b/1")
+    for tenant, found in ("a", ["a/1"]), ("b", ["b/1"]), ("a", []), ("b", []):
+        history.top["parameters"] = {"tenant": tenant, "unused": str(found)}
+        assert history.sync() == found
+    assert [p["parameters"] for p in history.bookmark["positions"]] == [{"tenant": t} for t in "ab"]
+
+
+def test_a_parameters_value_stays_text(history):
+    value = "{date} ${x} %Y .* &prefix=é"
+    history.top["parameters"] = {"tenant": value}
+    history.table["folder"] = "{tenant}/"
+    history.put(f"{value}/a", "other/a")
+    assert history.sync() == [f"{value}/a"]
+    assert history.position["selection"]["cursor"] == "last_modified"
+
+
+def test_other_parameter_names_stop_runs_until_a_reset(history):
+    history.top["parameters"] = {"tenant": "a", "customer": "a"}
+    history.table["folder"] = "{tenant}/"
+    history.put("a/1")
+    history.sync()
+    history.table["folder"] = "{customer}/"
+    assert re.search("from tenant to customer.*reset", history.refusal())
+    history.reset()
+    assert history.sync() == ["a/1"]
+
+
+@pytest.mark.parametrize("name", ["in//", "in/day=/"])
+def test_a_folder_that_lost_its_token_draws_a_warning(history, name):
+    history.table |= {"folder": name, "skip_if_empty": True}
+    history.sync()
+    assert history.warned("Meltano erases ${date}")
+
+
+@pytest.mark.parametrize(
+    ("name", "top", "words"),
+    [
+        ("{tenant}/", {}, "token {tenant}: it is not date, datetime or a name in parameters"),
+        ("{date/", {}, "not closed"),
+        ("{date-x}", {}, "whole number of days"),
+        ("{date+99999999999}", {}, "whole number of days"),
+        ("{date:}", {}, "format is empty"),
+        ("{date:%Q}", {}, '"%Q" is not a date format'),
+        ("{date}", {"parameters": {"date": "x"}}, "rename the parameter"),
+        ("{date}", {"timezone": "Europe/Pariss"}, 'timezone "Europe/Pariss" is not known'),
+        ("in/", {"timezone": "Europe"}, 'timezone "Europe" is not known'),
+    ],
+)
+def test_a_bad_token_is_refused(history, name, top, words):
+    history.top |= top
+    history.table["folder"] = name
+    assert words in history.refusal()
