@@ -1,4 +1,4 @@
-"""Date tokens and parameters. The tap's clock is real, so a table's first day is set in its state."""
+"""Date tokens and parameters. The tap's clock is real, so earlier days are set in the state."""
 
 import re
 from datetime import UTC, datetime, timedelta

@@ -167,15 +167,20 @@ static void let_something_happen(struct world *world)
     }
 }
 
+static bool precedes(const char *a, const char *b, bool is_backwards)
+{
+    return is_backwards ? strcmp(a, b) > 0 : strcmp(a, b) < 0;
+}
+
 static struct file *next_by_name(struct world *world, const struct listing *listing,
-                                 const char *after, int direction)
+                                 const char *after, bool is_backwards)
 {
     struct file *next = NULL;
     for (struct file *file = world->files; file < world->files + world->count; file++) {
         if (file->exists && view_starts_with(view_of(file->name), view_of(listing->prefix)) &&
             (!listing->start_offset || strcmp(file->name, listing->start_offset) >= 0) &&
-            (!after || direction * strcmp(file->name, after) > 0) &&
-            (!next || direction * strcmp(file->name, next->name) < 0))
+            (!after || precedes(after, file->name, is_backwards)) &&
+            (!next || precedes(file->name, next->name, is_backwards)))
             next = file;
     }
     return next;
@@ -186,14 +191,14 @@ static bool list_world(struct store *store, struct listing *listing, struct erro
 {
     struct world *world = (struct world *)store;
     int64_t step_back = mishap(world, 8) ? draw(world, DAY) : 0;
-    int direction = world->options.cursor != CURSOR_FILE_NAME && one_in(world, 2) ? -1 : 1;
+    bool is_backwards = world->options.cursor != CURSOR_FILE_NAME && one_in(world, 2);
     listing->began = world->has_no_clock ? TIMESTAMP_NONE : world->now - step_back;
     for (const char *after = NULL; !world->is_unmounted;) {
         while (mishap(world, 10))
             let_something_happen(world);
         if (mishap(world, 300))
             return error_set(error, ERROR_TRANSPORT, "the listing broke off");
-        const struct file *file = next_by_name(world, listing, after, direction);
+        const struct file *file = next_by_name(world, listing, after, is_backwards);
         if (!file)
             break;
         if (!listing->visit(listing->context, &file->object, error))
