@@ -15,7 +15,7 @@ struct path_step {
 struct path {
     struct path_step *steps;
     size_t count;
-    char *names; /* what the steps' names point into */
+    struct query *owner; /* of the steps, for a path from path_parse */
 };
 
 /* Failures are ERROR_CONFIG, and leave nothing to free. */
