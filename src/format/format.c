@@ -3,9 +3,11 @@
 #include <strings.h>
 
 #include "format/avro/avro.h"
+#include "format/parquet/parquet.h"
 
 static const struct format *const formats[] = {
     &avro_format,
+    &parquet_format,
 };
 
 const struct format *format_named(const char *name)

@@ -17,7 +17,21 @@ struct chunk {
     struct buffer bytes; /* in a layout that is the format's own business */
     uint64_t first_row;  /* the number of its first record, from 1 */
     uint64_t position;   /* where it starts, for messages: a block or line number */
+
+    /* What it holds together with other chunks, such as pages; else all three are zero. */
+    void *shared;
+    size_t shared_size; /* the memory that this chunk added */
+    void (*release)(void *shared);
 };
+
+/* On the thread that splits, once the chunk is decoded or no longer wanted. */
+static inline void chunk_release(struct chunk *chunk)
+{
+    if (chunk->shared)
+        chunk->release(chunk->shared);
+    chunk->shared = NULL;
+    chunk->shared_size = 0;
+}
 
 /* Each format defines its own, and casts. */
 struct reader;

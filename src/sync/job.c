@@ -65,6 +65,7 @@ void job_resume(struct job *job)
 
 void job_trim(struct job *job)
 {
+    chunk_release(&job->chunk);
     buffer_recycle(&job->chunk.bytes, 4 * CHUNK_BYTES);
     buffer_recycle(&job->lines, 2 * JOB_ALLOWANCE);
     record_trim(&job->record);
@@ -79,6 +80,7 @@ void job_free(struct job *job)
 {
     if (job->decoder)
         job->format->decoder_free(job->decoder);
+    chunk_release(&job->chunk);
     buffer_free(&job->chunk.bytes);
     buffer_free(&job->lines);
     buffer_free(&job->tally.first_problem);

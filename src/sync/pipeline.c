@@ -120,7 +120,7 @@ static void submit_chunks(struct pipeline *pipeline, struct file *file, struct f
             return;
         job_prepare(job, part->source.format, part->source.reader, &part->layout);
         pipeline->submitted++;
-        pool_submit(pipeline->pool, job, job->chunk.bytes.size);
+        pool_submit(pipeline->pool, job, job->chunk.bytes.size + job->chunk.shared_size);
     }
 }
 

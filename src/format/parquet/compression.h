@@ -1,0 +1,13 @@
+/* The codecs of pages, by their numbers in parquet.thrift. */
+#pragma once
+
+#include "io/codec.h"
+
+#define UNCOMPRESSED 0
+
+/* Checks that the codec is supported, and that it could make `size` bytes of `stored_size`. */
+bool parquet_check_codec(int64_t codec, size_t stored_size, size_t size, struct error *error);
+
+/* Fills `out`, which is empty and has room, with exactly `size` bytes. */
+bool parquet_inflate(struct inflater *inflater, int64_t codec, struct view stored, size_t size,
+                     struct buffer *out, struct error *error);

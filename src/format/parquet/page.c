@@ -1,0 +1,276 @@
+#include "format/parquet/page.h"
+
+#include <inttypes.h>
+#include <isa-l/crc.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "format/parquet/spill.h"
+
+/* A mapping costs about this much memory anyway. */
+#define LEAST_SPILLED_BYTES (4 * KIB)
+
+bool page_blame(const struct leaf *leaf, uint64_t offset, struct error *error)
+{
+    return error_is_bad_content(error) &&
+           error_prefix(error, "column \"%s\", page at byte %" PRIu64, leaf->path, offset);
+}
+
+static size_t size_of_levels(const struct page *page)
+{
+    return (size_t)page->header.repetition_size + page->header.definition_size;
+}
+
+/* With room for the padding and no more: a buffer that grew by itself could take double. */
+static struct buffer new_bytes(size_t size)
+{
+    size_t capacity = size + PAGE_PADDING + 1;
+    return (struct buffer){.data = memory_resize(NULL, capacity, 1), .capacity = capacity};
+}
+
+static void pad(struct buffer *bytes)
+{
+    memset(buffer_reserve(bytes, PAGE_PADDING), 0, PAGE_PADDING);
+}
+
+static bool inflate_page(struct page *page, struct inflater *inflater, struct error *error)
+{
+    const struct page_header *header = &page->header;
+    struct view stored = buffer_view(&page->bytes);
+    if (header->checksum != ABSENT && crc32_gzip_refl(0, (const unsigned char *)stored.data,
+                                                      stored.size) != (uint32_t)header->checksum)
+        return damaged(error, "it is damaged: its checksum is wrong");
+    struct view levels = {stored.data, size_of_levels(page)};
+    if (page->codec == UNCOMPRESSED && levels.size == 0)
+        return true;
+
+    struct buffer plain = new_bytes(header->plain_size);
+    if (!parquet_inflate(inflater, page->codec, view_after(stored, levels.size),
+                         header->plain_size - levels.size, &plain, error)) {
+        buffer_free(&plain);
+        return false;
+    }
+    buffer_append(&plain, levels);
+    pad(&plain);
+    buffer_free(&page->bytes);
+    page->bytes = plain;
+    return true;
+}
+
+/* Returns the plain bytes, wherever they then are. */
+static struct view settle(struct page *page, bool spills)
+{
+    struct view plain = buffer_view(&page->bytes);
+    struct view padded = {plain.data, plain.size + PAGE_PADDING};
+    const char *mapped = spills ? spill_new(padded) : NULL;
+    if (mapped) {
+        page->spilled = (struct view){mapped, padded.size};
+        plain.data = mapped;
+        buffer_free(&page->bytes);
+    }
+    return plain;
+}
+
+static bool open_page(struct page *page, struct inflater *inflater, bool spills,
+                      struct error *error)
+{
+    const struct page_header *header = &page->header;
+    if (!inflate_page(page, inflater, error))
+        return false;
+    if (header->type != PAGE_DICTIONARY)
+        return page_cursor_open(&page->start, header, settle(page, spills), page->leaf,
+                                page->dictionary_page ? &page->dictionary_page->dictionary : NULL,
+                                error);
+    if (header->encoding != ENCODING_PLAIN && header->encoding != ENCODING_PLAIN_DICTIONARY)
+        return damaged(error, "its header is damaged: a dictionary must be plain");
+    if (!dictionary_index(&page->bytes, page->leaf, header->entries, error))
+        return false;
+    page->dictionary = dictionary_of(settle(page, spills), page->leaf, header->entries);
+    if (page->is_worth_rendering && !spills)
+        dictionary_render(&page->dictionary, page->leaf);
+    return true;
+}
+
+static void set_budgeted(struct page *page, size_t size)
+{
+    page_budget_take(size);
+    page_budget_give(page->budgeted);
+    page->budgeted = size;
+}
+
+/* A failure is kept for the chunks to report, so that it does not matter who found it, or when. */
+static void prepare_once(struct page *page, struct inflater *inflater, bool spills)
+{
+    struct error error;
+    if (page->is_prepared)
+        return;
+    page->is_prepared = true;
+    if (!open_page(page, inflater, spills, &error)) {
+        page_blame(page->leaf, page->offset, &error);
+        page->failure = memory_format("%s", error.message);
+        page->failure_kind = error.kind;
+        buffer_free(&page->bytes);
+    }
+    size_t cells = page->dictionary.cells ? page->dictionary.count * sizeof(struct cell) : 0;
+    set_budgeted(page, page->bytes.capacity + cells + page->dictionary.text.capacity);
+    if (page->spilled.size)
+        spill_evict(page->spilled);
+}
+
+struct page *page_read(const struct page *draft, struct random_input *input, uint64_t offset,
+                       struct inflater *inflater, struct error *error)
+{
+    const struct page_header *header = &draft->header;
+    size_t levels = size_of_levels(draft);
+    if (!parquet_check_codec(draft->codec, header->stored_size - levels,
+                             header->plain_size - levels, error))
+        return NULL;
+    struct page *page = memory_new(1, sizeof *page);
+    *page = *draft;
+    page->references = 1;
+    page_hold(page->dictionary_page);
+    pthread_mutex_init(&page->preparing, NULL);
+    pthread_mutex_init(&page->walking, NULL);
+    page->bytes = new_bytes(header->stored_size);
+    if (header->stored_size &&
+        !input->read(input, offset, header->stored_size, &page->bytes, error)) {
+        page_release(page);
+        return NULL;
+    }
+    pad(&page->bytes);
+
+    size_t size = size_max(header->plain_size, header->stored_size);
+    size_t text_size = (size_t)header->entries * RENDERED_ENTRY_BYTES;
+    page->is_worth_rendering &= page_budget_used() + size + text_size <= PAGE_BUDGET / 2;
+    set_budgeted(page, size + (page->is_worth_rendering ? text_size : 0));
+    if (page_budget_used() > PAGE_BUDGET && size >= LEAST_SPILLED_BYTES)
+        prepare_once(page, inflater, true);
+    return page;
+}
+
+struct page *page_hold(struct page *page)
+{
+    if (page)
+        page->references++;
+    return page;
+}
+
+void page_release(struct page *page)
+{
+    if (!page || --page->references)
+        return;
+    page_release(page->dictionary_page);
+    set_budgeted(page, 0);
+    if (page->spilled.size)
+        spill_free(page->spilled);
+    buffer_free(&page->bytes);
+    dictionary_free(&page->dictionary);
+    encoded_free(&page->walker.cursor.values);
+    pthread_mutex_destroy(&page->preparing);
+    pthread_mutex_destroy(&page->walking);
+    free(page->failure);
+    free(page);
+}
+
+bool page_prepare(struct page *page, struct inflater *inflater, struct error *error)
+{
+    if (page->dictionary_page && !page_prepare(page->dictionary_page, inflater, error))
+        return false;
+    pthread_mutex_lock(&page->preparing);
+    prepare_once(page, inflater, false);
+    pthread_mutex_unlock(&page->preparing);
+    return !page->failure || error_set(error, page->failure_kind, "%s", page->failure);
+}
+
+void page_prepare_if_idle(struct page *page, struct inflater *inflater)
+{
+    if (page->dictionary_page)
+        page_prepare_if_idle(page->dictionary_page, inflater);
+    if (pthread_mutex_trylock(&page->preparing) == 0) {
+        prepare_once(page, inflater, false);
+        pthread_mutex_unlock(&page->preparing);
+    }
+}
+
+/* Only the repetition levels of a list tell where its rows start, and version 1 compresses them. */
+bool page_count_rows(struct page *page, struct inflater *inflater, struct error *error)
+{
+    page->rows = page->header.entries;
+    if (page->leaf->repetition == 0)
+        return true;
+    prepare_once(page, inflater, false);
+    if (page->failure)
+        return error_set(error, page->failure_kind, "%s", page->failure);
+    struct runs levels = page->start.repetitions;
+    struct passed continued, all;
+    bool is_whole =
+        runs_scan(&levels, 0, (struct passed){page->rows, 0}, &continued) &&
+        runs_scan(&levels, 0, (struct passed){page->rows - continued.numbers, UINT32_MAX}, &all);
+    if (page->spilled.size)
+        spill_evict(page->spilled);
+    if (!is_whole || (page->first_row == 0 && continued.numbers)) {
+        error_write(error, ERROR_DATA, DAMAGED_LEVELS);
+        return page_blame(page->leaf, page->offset, error);
+    }
+    page->rows = all.matches;
+    return true;
+}
+
+/* The link to `place` among those that wait; for NULL, their end. */
+static struct page_place **link_to(struct page *page, const struct page_place *place)
+{
+    struct page_place **link = &page->waiting;
+    while (*link != place)
+        link = &(*link)->next;
+    return link;
+}
+
+void page_expect(struct page *page, struct page_place *place)
+{
+    pthread_mutex_lock(&page->walking);
+    place->is_waiting = true;
+    *link_to(page, NULL) = place;
+    pthread_mutex_unlock(&page->walking);
+}
+
+void page_withdraw(struct page *page, struct page_place *place)
+{
+    pthread_mutex_lock(&page->walking);
+    if (place->is_waiting)
+        *link_to(page, place) = place->next;
+    pthread_mutex_unlock(&page->walking);
+}
+
+void page_find(struct page *page, struct page_place *place)
+{
+    struct page_place *walker = &page->walker;
+    pthread_mutex_lock(&page->walking);
+    if (!page->has_walked)
+        page_cursor_copy(&walker->cursor, &page->start);
+    page->has_walked = true;
+    while (place->is_waiting) {
+        struct page_place *first = page->waiting;
+        if (!walker->damage)
+            walker->damage =
+                page_cursor_skip(&walker->cursor, page->leaf, first->row - walker->row);
+        walker->row = first->row;
+        page_cursor_copy(&first->cursor, &walker->cursor);
+        first->damage = walker->damage;
+        first->is_waiting = false;
+        page->waiting = first->next;
+    }
+    pthread_mutex_unlock(&page->walking);
+}
+
+bool page_is_spilled(const struct page *page)
+{
+    return page->spilled.size || (page->dictionary_page && page->dictionary_page->spilled.size);
+}
+
+void page_evict(const struct page *page)
+{
+    if (page->spilled.size)
+        spill_evict(page->spilled);
+    if (page->dictionary_page)
+        page_evict(page->dictionary_page);
+}
