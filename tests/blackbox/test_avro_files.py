@@ -129,11 +129,11 @@ def test_skipping_damaged_files_emits_no_row_of_them(tap, folder):
         (b'\xef\xbb\xbf{"a":1}\n', "JSON"),
         (gzip.compress(b"[1]"), "JSON"),
         (b"PAR1\x15\x04", "Parquet"),
-        (b"PK\x03\x04\x14\x00", "a zip archive"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "an Excel workbook"),
         (b"BZh9,name\n" + "é".encode() * 50, "CSV or other text"),
         (b"\x00\x01\x02", "binary data"),
     ],
-    ids=["json", "gzipped json", "parquet", "zip", "text", "binary"],
+    ids=["json", "gzipped json", "parquet", "xls", "text", "binary"],
 )
 def test_another_kind_of_file_is_described(tap, folder, content, looks):
     error = sync_files(tap, folder, content, expect=1).error
