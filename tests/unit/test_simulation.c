@@ -200,6 +200,10 @@ static void reset(struct history *history, int tenant, enum reset_kind kind)
     world->is_calm = false;
 
     for (struct file *file = world->files; file < world->files + world->count; file++) {
+        /* A day may have been finished with this file left out, and then a reset does not list it.
+         */
+        if (world->is_dated && !file->is_covered && file->object.created < history->forget_line)
+            file->is_excused = true;
         if (kind == RESET_EVERYTHING || file->tenant == tenant)
             model_reset(world, file, kind);
     }
