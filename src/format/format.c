@@ -4,10 +4,12 @@
 
 #include "format/avro/avro.h"
 #include "format/parquet/parquet.h"
+#include "format/xml/xml.h"
 
 static const struct format *const formats[] = {
     &avro_format,
     &parquet_format,
+    &xml_format,
 };
 
 const struct format *format_named(const char *name)

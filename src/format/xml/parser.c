@@ -1,0 +1,281 @@
+#include "format/xml/parser.h"
+
+#include <expat.h>
+#include <inttypes.h>
+#include <malloc.h>
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "base/stop.h"
+#include "base/utf8.h"
+#include "format/xml/prolog.h"
+
+#define STEP_BYTES (64 * KIB)
+
+/* expat holds a whole tag or comment, the DTD, and every distinct name that it has seen. */
+#define MOST_EXPAT_BYTES (96 * MIB)
+
+/* Stands in for the document's own. Unless a document is standalone, expat drops an unknown
+ * entity from an attribute and tells no handler. */
+#define DECLARATION VIEW("<?xml version=\"1.0\" standalone=\"yes\"?>")
+
+struct xml_parser {
+    XML_Parser expat;
+    size_t expat_bytes;
+    struct input *input;
+    bool is_utf8;
+    struct xml_prolog prolog;
+    size_t step_bytes;
+    uint64_t events;
+
+    const struct xml_handlers *handlers;
+    void *context;
+    size_t depth;
+    struct error *error;
+    bool has_failed;
+};
+
+/* expat's allocator is given no context. */
+static _Thread_local struct xml_parser *running;
+
+static void *resize(void *memory, size_t size)
+{
+    size_t others = running->expat_bytes - malloc_usable_size(memory);
+    if (size > MOST_EXPAT_BYTES || others + size > MOST_EXPAT_BYTES)
+        return NULL;
+    memory = memory_resize(memory, size, 1);
+    running->expat_bytes = others + malloc_usable_size(memory);
+    return memory;
+}
+
+static void *allocate(size_t size)
+{
+    return resize(NULL, size);
+}
+
+static void release(void *memory)
+{
+    running->expat_bytes -= malloc_usable_size(memory);
+    free(memory);
+}
+
+static void add_position(const struct xml_parser *parser, struct error *error)
+{
+    uint64_t line = XML_GetCurrentLineNumber(parser->expat);
+    uint64_t column = XML_GetCurrentColumnNumber(parser->expat) + 1;
+    if (line == 1)
+        column += parser->prolog.columns - size_min(column - 1, DECLARATION.size);
+    error_write_prefix(error, "line %" PRIu64 ", column %" PRIu64, line + parser->prolog.lines,
+                       column);
+}
+
+/* expat may call a handler or two after this. */
+static void give_up(struct xml_parser *parser)
+{
+    parser->has_failed = true;
+    if (error_is_bad_content(parser->error))
+        add_position(parser, parser->error);
+    XML_StopParser(parser->expat, XML_FALSE);
+}
+
+static void on_start(void *context, const char *name, const char **attributes)
+{
+    struct xml_parser *parser = context;
+    if (parser->has_failed)
+        return;
+    parser->events++;
+    if (++parser->depth > LIMIT_NESTING)
+        error_write(parser->error, ERROR_LIMIT, "elements nest deeper than the limit of %d levels",
+                    LIMIT_NESTING);
+    else if (parser->handlers->start(parser->context, name, attributes, parser->error))
+        return;
+    give_up(parser);
+}
+
+static void on_end(void *context, const char *name)
+{
+    struct xml_parser *parser = context;
+    if (!parser->has_failed && !parser->handlers->end(parser->context, name, parser->error))
+        give_up(parser);
+    parser->depth--;
+}
+
+static void on_text(void *context, const char *text, int size)
+{
+    struct xml_parser *parser = context;
+    parser->events++;
+    if (!parser->has_failed && parser->handlers->text &&
+        !parser->handlers->text(parser->context, (struct view){text, (size_t)size}, parser->error))
+        give_up(parser);
+}
+
+static void on_cdata_start(void *context)
+{
+    struct xml_parser *parser = context;
+    parser->handlers->cdata(parser->context, true);
+}
+
+static void on_cdata_end(void *context)
+{
+    struct xml_parser *parser = context;
+    parser->handlers->cdata(parser->context, false);
+}
+
+static int on_external_entity(XML_Parser expat, const char *context, const char *base,
+                              const char *system_id, const char *public_id)
+{
+    (void)expat, (void)context, (void)base, (void)system_id, (void)public_id;
+    return XML_STATUS_ERROR;
+}
+
+struct xml_parser *xml_parser_new(struct input *input, bool is_utf8,
+                                  const struct xml_handlers *handlers, void *context)
+{
+    static const XML_Memory_Handling_Suite counted = {allocate, resize, release};
+    struct xml_parser *parser = memory_new(1, sizeof *parser);
+    *parser = (struct xml_parser){
+        .input = input, .is_utf8 = is_utf8, .handlers = handlers, .context = context};
+    running = parser;
+    parser->expat = memory_require(XML_ParserCreate_MM("UTF-8", &counted, NULL));
+    XML_SetUserData(parser->expat, parser);
+    XML_SetElementHandler(parser->expat, on_start, on_end);
+    XML_SetCharacterDataHandler(parser->expat, on_text);
+    XML_SetExternalEntityRefHandler(parser->expat, on_external_entity);
+    if (handlers->cdata)
+        XML_SetCdataSectionHandler(parser->expat, on_cdata_start, on_cdata_end);
+    return parser;
+}
+
+static const char *cause_of_bad_token(const struct xml_parser *parser)
+{
+    int offset = 0, size = 0;
+    const char *bytes = XML_GetInputContext(parser->expat, &offset, &size);
+    uint32_t code_point = ' ';
+    if (bytes && offset < size &&
+        !utf8_decode(view_between(bytes + offset, bytes + size), &code_point))
+        return "the text is not UTF-8; set encoding to that of the file";
+    if (code_point < ' ' && !xml_is_space((char)code_point))
+        return "XML cannot hold this control character";
+    return "this is not well-formed XML; in text, & must be written &amp; and < must be &lt;";
+}
+
+static const char *cause_of(const struct xml_parser *parser, enum XML_Error code)
+{
+    switch (code) {
+    case XML_ERROR_NO_MEMORY:
+        return "a tag, a comment, the DTD or the distinct names pass the limit of 96 MiB of memory";
+    case XML_ERROR_AMPLIFICATION_LIMIT_BREACH:
+        return "entities expand past the limit of 100 times the size of the XML";
+    case XML_ERROR_EXTERNAL_ENTITY_HANDLING:
+    case XML_ERROR_ATTRIBUTE_EXTERNAL_ENTITY_REF:
+        return "an entity refers to another file, which is never read; write its text in its place";
+    case XML_ERROR_UNDEFINED_ENTITY:
+        return "an entity is not declared in the file, and no external DTD is read; write the "
+               "character itself or its number, as in &#160;";
+    case XML_ERROR_NO_ELEMENTS:
+    case XML_ERROR_UNCLOSED_TOKEN:
+    case XML_ERROR_UNCLOSED_CDATA_SECTION:
+    case XML_ERROR_PARTIAL_CHAR:
+        return "the XML ends too soon; the file is cut short";
+    case XML_ERROR_JUNK_AFTER_DOC_ELEMENT:
+        return "more follows the root element; XML has one root, so put one around all records";
+    case XML_ERROR_TAG_MISMATCH:
+        return "this end tag does not match the element that is open";
+    case XML_ERROR_SYNTAX:
+        return "this is not XML; check file_format";
+    case XML_ERROR_INVALID_TOKEN:
+        return parser->events ? cause_of_bad_token(parser)
+                              : "this is not XML; check file_format and encoding";
+    default:
+        return XML_ErrorString(code);
+    }
+}
+
+static enum step fail(struct xml_parser *parser, struct error *error)
+{
+    if (parser->has_failed)
+        return STEP_FAILED;
+    enum XML_Error code = XML_GetErrorCode(parser->expat);
+    bool is_limit = code == XML_ERROR_NO_MEMORY || code == XML_ERROR_AMPLIFICATION_LIMIT_BREACH;
+    error_write(error, is_limit ? ERROR_LIMIT : ERROR_DATA, "%s", cause_of(parser, code));
+    add_position(parser, error);
+    return STEP_FAILED;
+}
+
+/* expat scans an unfinished token again with each step, so steps grow while nothing comes out. */
+static enum XML_Status feed(struct xml_parser *parser, struct error *error)
+{
+    parser->step_bytes = size_min(parser->step_bytes * 2, 4 * MIB);
+    struct view bytes;
+    if (!stop_check(NULL, error) ||
+        !input_peek(parser->prolog.text, parser->step_bytes, &bytes, error)) {
+        parser->has_failed = true;
+        return XML_STATUS_ERROR;
+    }
+    size_t size = size_min(bytes.size, parser->step_bytes);
+    uint64_t events = parser->events;
+    enum XML_Status status = XML_Parse(parser->expat, bytes.data, (int)size, size == 0);
+    input_consume(parser->prolog.text, size);
+    if (parser->events != events)
+        parser->step_bytes = STEP_BYTES / 2;
+    return status;
+}
+
+static bool begin(struct xml_parser *parser, struct error *error)
+{
+    parser->step_bytes = STEP_BYTES / 2;
+    XML_Parse(parser->expat, DECLARATION.data, (int)DECLARATION.size, XML_FALSE);
+    return xml_prolog_read(&parser->prolog, parser->input, parser->is_utf8, error);
+}
+
+enum step xml_parser_run(struct xml_parser *parser, struct error *error)
+{
+    running = parser;
+    parser->error = error;
+    if (!parser->step_bytes && !begin(parser, error))
+        return STEP_FAILED;
+    for (;;) {
+        XML_ParsingStatus state;
+        XML_GetParsingStatus(parser->expat, &state);
+        bool is_paused = state.parsing == XML_SUSPENDED;
+        if (state.parsing == XML_FINISHED || (state.finalBuffer && !is_paused))
+            return STEP_END;
+        enum XML_Status status = is_paused ? XML_ResumeParser(parser->expat) : feed(parser, error);
+        if (status == XML_STATUS_ERROR)
+            return fail(parser, error);
+        if (status == XML_STATUS_SUSPENDED)
+            return STEP_ITEM;
+    }
+}
+
+void xml_parser_pause(struct xml_parser *parser)
+{
+    XML_StopParser(parser->expat, XML_TRUE);
+}
+
+size_t xml_parser_depth(const struct xml_parser *parser)
+{
+    return parser->depth;
+}
+
+void xml_parser_free(struct xml_parser *parser)
+{
+    if (!parser)
+        return;
+    running = parser;
+    XML_ParserFree(parser->expat);
+    running = NULL;
+    xml_prolog_free(&parser->prolog);
+    free(parser);
+}
+
+const char *xml_attribute(const char **attributes, const char *name)
+{
+    for (; *attributes; attributes += 2) {
+        if (strcmp(xml_local_name(*attributes), name) == 0 &&
+            strncmp(*attributes, "xmlns:", 6) != 0)
+            return attributes[1];
+    }
+    return NULL;
+}
