@@ -3,11 +3,18 @@
 #include <strings.h>
 
 #include "format/avro/avro.h"
+#include "format/csv/csv.h"
+#include "format/json/json.h"
+#include "format/lines.h"
 #include "format/parquet/parquet.h"
 #include "format/xml/xml.h"
 
 static const struct format *const formats[] = {
     &avro_format,
+    &csv_format,
+    &json_format,
+    &lines_format,
+    &blob_format,
     &parquet_format,
     &xml_format,
 };

@@ -1,0 +1,125 @@
+#include "format/csv/delimiter.h"
+
+#include <ctype.h>
+
+/* How well a delimiter fits. The first measure that differs decides, and more is better. */
+enum measure {
+    FIT_IS_POSSIBLE,
+    FIT_SPLIT_ROWS,  /* less those that speak against it */
+    FIT_IS_NO_PROSE, /* somewhere it stands where a sentence or a number would not have it */
+    FIT_EVEN_ROWS,   /* that are as wide as the header */
+    FIT_COLUMNS,
+    FIT_COUNT,
+};
+
+struct fit {
+    long measures[FIT_COUNT];
+};
+
+static int compare(const struct fit *a, const struct fit *b)
+{
+    for (size_t i = 0; i < FIT_COUNT; i++) {
+        if (a->measures[i] != b->measures[i])
+            return a->measures[i] > b->measures[i] ? 1 : -1;
+    }
+    return 0;
+}
+
+/* Whether every delimiter of the row could be punctuation, as in `Doe, Jane` and `1,5`. */
+static bool could_be_prose(const struct sample *sample, size_t row, struct view text)
+{
+    const char delimiter = sample->dialect.delimiter[0];
+    const struct span *cells = sample_cells(sample, row);
+    for (size_t i = 1; i < sample->outlines[row].cells; i++) {
+        struct view before = span_text(cells[i - 1], text), after = span_text(cells[i], text);
+        if (!before.size || !after.size || (cells[i - 1].flags | cells[i].flags) & CELL_QUOTED)
+            return false;
+        bool is_in_number = delimiter == ',' && isdigit((unsigned char)after.data[0]) &&
+                            isdigit((unsigned char)before.data[before.size - 1]);
+        if (!is_in_number && (after.data[0] != ' ' || delimiter == '\t'))
+            return false;
+    }
+    return true;
+}
+
+/* A wrong delimiter cuts through quoted cells, or finds none of them. */
+static bool has_loose_quote(const struct sample *sample, size_t row, struct view text)
+{
+    const struct span *cells = sample_cells(sample, row);
+    for (size_t i = 0; sample->dialect.quote != NO_CHARACTER && i < sample->outlines[row].cells;
+         i++) {
+        if (!(cells[i].flags & CELL_QUOTED) &&
+            memchr(text.data + cells[i].start, sample->dialect.quote, cells[i].size))
+            return true;
+    }
+    return false;
+}
+
+static struct fit fit_of(const struct sample *sample, struct view text, size_t named_columns)
+{
+    const struct outline *rows = sample->outlines;
+    const size_t header = sample->header;
+    struct fit fit = {0};
+    long *measures = fit.measures;
+    /* One that fails at once may be right all the same, and its error must then be seen. */
+    if (header == sample->count)
+        return (struct fit){{sample->has_failed, -3L * HEADER_SAMPLE_ROWS}};
+
+    size_t columns = named_columns ? named_columns : rows[header].cells;
+    bool is_any_split = false;
+    for (size_t i = header; i < sample->count; i++) {
+        if (rows[i].filled == 0)
+            continue;
+        is_any_split |= rows[i].cells > 1;
+        measures[FIT_SPLIT_ROWS] += rows[i].cells > 1 ? 1 : -2;
+        measures[FIT_SPLIT_ROWS] -= has_loose_quote(sample, i, text);
+        measures[FIT_IS_NO_PROSE] |= !could_be_prose(sample, i, text);
+        measures[FIT_EVEN_ROWS] += rows[i].cells == columns;
+    }
+    /* A row that stands apart is more often a title than a header. */
+    if (header + 1 < sample->count && rows[header + 1].filled == 0)
+        measures[FIT_SPLIT_ROWS] -= 2;
+    measures[FIT_COLUMNS] = (long)columns;
+
+    /* One column of names or decimal numbers is no table under a title. */
+    bool is_one_column = header && rows[header - 1].filled && !measures[FIT_IS_NO_PROSE];
+    measures[FIT_IS_POSSIBLE] = columns > 1 && is_any_split && !is_one_column;
+    return measures[FIT_IS_POSSIBLE] ? fit : (struct fit){0};
+}
+
+static const char *name_of(char delimiter)
+{
+    static const char *const names[] = {"commas", "semicolons", "tabs", "bars"};
+    static const char delimiters[] = USUAL_DELIMITERS;
+    return names[strchr(delimiters, delimiter) - delimiters];
+}
+
+bool delimiter_find(struct dialect *dialect, struct cutter *cutter, bool may_have_title,
+                    size_t named_columns, struct error *error)
+{
+    struct sample sample = {0};
+    struct fit best = {0};
+    char rival = 0;
+    bool is_read = true;
+    for (const char *delimiter = USUAL_DELIMITERS; is_read && *delimiter; delimiter++) {
+        struct dialect tried = *dialect;
+        if (!dialect_set_delimiter(&tried, (struct view){delimiter, 1}) ||
+            !(is_read = sample_read(&sample, &tried, cutter, may_have_title, error)))
+            continue;
+        struct fit fit = fit_of(&sample, cutter->text, named_columns);
+        int order = compare(&fit, &best);
+        if (order > 0) {
+            best = fit;
+            *dialect = tried;
+            rival = 0;
+        } else if (order == 0 && fit.measures[FIT_COLUMNS]) {
+            rival = *delimiter;
+        }
+    }
+    buffer_free(&sample.spans);
+    if (!is_read || !rival)
+        return is_read;
+    error_write(error, ERROR_DATA, "%s and %s split the rows equally well; set csv.delimiter",
+                name_of(dialect->delimiter[0]), name_of(rival));
+    return cutter_blame(cutter, cutter->at, error);
+}

@@ -1,0 +1,11 @@
+/* Finds the delimiter of a file that names none. */
+#pragma once
+
+#include "format/csv/sample.h"
+
+#define USUAL_DELIMITERS ",;\t|"
+
+/* Sets the delimiter that fits the rows where the cutter stands, or leaves none if they have one
+ * column. `named_columns` is 0 if there is a header. A tie is an error. */
+bool delimiter_find(struct dialect *dialect, struct cutter *cutter, bool may_have_title,
+                    size_t named_columns, struct error *error);

@@ -1,0 +1,24 @@
+/* What the reader and the decoder of CSV share. */
+#pragma once
+
+#include "format/csv/cells.h"
+#include "format/header.h"
+
+struct csv_reader {
+    struct cutter cutter;
+    struct dialect dialect;
+    struct header header;
+    const json_t *null_values;
+};
+
+/* Reads all that stands before the first record, and sets the dialect and the header. */
+bool csv_read_start(struct csv_reader *reader, const struct format_options *options,
+                    struct error *error);
+
+/* Sets the error for text that is not UTF-8, without its line, and returns the fault's offset. */
+size_t csv_refuse_encoding(struct view text, struct error *error);
+
+struct decoder *csv_decoder_new(void);
+void csv_decoder_free(struct decoder *opaque);
+void csv_decode(struct decoder *opaque, const struct reader *reader, const struct chunk *chunk);
+enum step csv_next(struct decoder *opaque, size_t allowance, struct row *row, struct error *error);
