@@ -218,6 +218,22 @@ def test_connections_are_kept(sync, bucket):
     assert len(bucket.connections) <= 4 + 2  # and one each for listing and sign-in
 
 
+def test_connection_that_the_server_closed_costs_no_retry(sync, bucket):
+    bodies = bucket.fill(10)
+    bucket.always("download", faults.cut(1.0))
+    assert sync(parallel_downloads=1, max_retries=0).payloads == bodies
+
+
+def test_stalled_target_is_not_a_stalled_download(tap, bucket):
+    bucket.put("a", large_file())
+    top = {"parallel_downloads": 1, "max_retries": 0, "stall_timeout": "1s"}
+    with tap.start(bucket.config(top, envelope="pubsub")) as process:
+        process.stdout.read(1)
+        time.sleep(1.5)
+        assert process.stdout.read().count(b"noise") == len(large_bodies())
+    assert process.returncode == 0
+
+
 def test_slow_download_outlasts_stall_timeout(sync, bucket):
     bucket.put("a", SMALL)
     bucket.always("download", faults.slow(2, pieces=40))
