@@ -12,6 +12,8 @@
 /* A byte is worth less than 2.5 digits. */
 #define MOST_GROUPS (LIMIT_DECIMAL_BYTES * 5 / 2 / GROUP_DIGITS + 2)
 
+#define MOST_SMALL_SCALE 18
+
 static void append_zeros(struct buffer *out, size_t count)
 {
     memset(buffer_reserve(out, count), '0', count);
@@ -34,6 +36,42 @@ static void append_scaled(struct buffer *out, struct view digits, int64_t scale)
         append_zeros(out, (size_t)scale - digits.size);
         buffer_append(out, digits);
     }
+}
+
+/* The same for a magnitude of 64 bits and a scale up to MOST_SMALL_SCALE, written in place. */
+static void append_small(struct buffer *out, bool is_negative, uint64_t magnitude, unsigned scale)
+{
+    size_t digits = 1;
+    for (uint64_t bound = 10; digits <= MOST_SMALL_SCALE && magnitude >= bound; bound *= 10)
+        digits++;
+    size_t size = is_negative + size_max(digits, scale + 1) + (scale > 0);
+    char *start = buffer_reserve(out, size);
+    char *next = start + size;
+    out->size += size;
+    *start = '-';
+    for (unsigned i = 0; i < scale; i++, magnitude /= 10)
+        *--next = (char)('0' + magnitude % 10);
+    if (scale)
+        *--next = '.';
+    for (; next > start + is_negative; magnitude /= 10)
+        *--next = (char)('0' + magnitude % 10);
+}
+
+/* Most doubles in tables were typed with a few decimals. No two numbers of 15 digits or fewer read
+ * as the same double, so one that reads back is the shortest. */
+static bool append_short_double(struct buffer *out, double number)
+{
+    double magnitude = fabs(number);
+    if (!(magnitude >= 1e-4 && magnitude < 1e11))
+        return false;
+    int64_t scaled = (int64_t)(magnitude * 1e4 + 0.25);
+    if ((double)scaled / 1e4 != magnitude)
+        return false;
+    unsigned scale = 4;
+    for (; scale > 1 && scaled % 10 == 0; scale--)
+        scaled /= 10;
+    append_small(out, number < 0, (uint64_t)scaled, scale);
+    return true;
 }
 
 /* `text` is as in value_shortest.h, and is overwritten. */
@@ -71,6 +109,8 @@ static enum value_kind append_not_finite(struct buffer *out, double number)
 enum value_kind value_append_double(struct buffer *out, double number)
 {
     char text[SHORTEST_BYTES];
+    if (append_short_double(out, number))
+        return VALUE_NUMBER;
     return isfinite(number) ? append_shortest(out, text, shortest_double(text, number))
                             : append_not_finite(out, number);
 }
@@ -129,6 +169,19 @@ static struct view write_magnitude(const struct magnitude *magnitude, char *end)
     return view_between(first, end);
 }
 
+/* False if it does not fit in 64 bits. */
+static bool read_small(struct view unscaled, bool is_negative, uint64_t *magnitude)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < unscaled.size; i++) {
+        if (bits >> 55)
+            return false;
+        bits = bits << 8 | (unsigned char)(is_negative ? ~unscaled.data[i] : unscaled.data[i]);
+    }
+    *magnitude = bits + is_negative;
+    return true;
+}
+
 bool value_append_decimal(struct buffer *out, struct view unscaled, int64_t scale,
                           struct error *error)
 {
@@ -140,6 +193,11 @@ bool value_append_decimal(struct buffer *out, struct view unscaled, int64_t scal
                          "a decimal's scale of %" PRId64 " is past the limit of %d", scale,
                          LIMIT_DECIMAL_SCALE);
     bool is_negative = unscaled.size && unscaled.data[0] & 0x80;
+    uint64_t small;
+    if (scale >= 0 && scale <= MOST_SMALL_SCALE && read_small(unscaled, is_negative, &small)) {
+        append_small(out, is_negative, small, (unsigned)scale);
+        return true;
+    }
     struct magnitude magnitude;
     char digits[MOST_GROUPS * GROUP_DIGITS];
     read_magnitude(&magnitude, unscaled, is_negative ? 0xff : 0);
