@@ -147,10 +147,10 @@ static void fill_chunk(struct parquet_reader *reader, uint64_t end, struct chunk
     reader->row = end;
 }
 
-/* Some writers leave the footer's own count at 0. */
+/* Some writers put too low a count in the footer, which loses nothing. */
 static enum step finish(const struct parquet_reader *reader, struct error *error)
 {
-    if (reader->footer.rows == reader->rows_given || reader->footer.rows == 0)
+    if (reader->footer.rows <= reader->rows_given)
         return STEP_END;
     error_write(error, ERROR_DATA,
                 "the footer is damaged: it declares %" PRIu64 " rows, and its groups have %" PRIu64,
