@@ -19,6 +19,7 @@ is_present() {
     command:*) command -v "$2" ;;
     library:*) "$pkg_config" --exists "$2" ;;
     header:*) "${cc[@]}" "${cppflags[@]}" -E -include "$2" -x c /dev/null ;;
+    file:*) compgen -G "$2" ;;
     module:*) python3 -c "import $2" ;;
     runtime:*) compgen -G "$(clang -print-runtime-dir)/libclang_rt.$2*" ;;
     *) return 1 ;;
