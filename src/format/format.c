@@ -4,6 +4,7 @@
 
 #include "format/avro/avro.h"
 #include "format/csv/csv.h"
+#include "format/excel/excel.h"
 #include "format/json/json.h"
 #include "format/lines.h"
 #include "format/parquet/parquet.h"
@@ -17,6 +18,7 @@ static const struct format *const formats[] = {
     &blob_format,
     &parquet_format,
     &xml_format,
+    &excel_format,
 };
 
 const struct format *format_named(const char *name)

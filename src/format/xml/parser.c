@@ -96,7 +96,8 @@ static void on_start(void *context, const char *name, const char **attributes)
 static void on_end(void *context, const char *name)
 {
     struct xml_parser *parser = context;
-    if (!parser->has_failed && !parser->handlers->end(parser->context, name, parser->error))
+    if (!parser->has_failed && parser->handlers->end &&
+        !parser->handlers->end(parser->context, name, parser->error))
         give_up(parser);
     parser->depth--;
 }

@@ -4,7 +4,7 @@
 #include "io/input.h"
 
 /* Names are as written, prefix included. Attributes are names and values in turn, then NULL. A
- * handler returns false, with the error set, to end the parse. `text` and `cdata` may be NULL. */
+ * handler returns false, with the error set, to end the parse. All but `start` may be NULL. */
 struct xml_handlers {
     bool (*start)(void *context, const char *name, const char **attributes, struct error *error);
     bool (*end)(void *context, const char *name, struct error *error);

@@ -1,0 +1,180 @@
+/* Goes through the chosen sheets, and cuts each into chunks of rows. */
+#include "format/excel/excel.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "format/excel/compound.h"
+#include "format/excel/table.h"
+#include "format/excel/workbook.h"
+
+#define MOST_SAMPLE_BYTES (8 * MIB)
+
+struct excel_reader {
+    struct sheet_table table;
+    struct workbook *book; /* until it is handed on, or no longer needed */
+    struct excel_options options;
+    size_t sheet;
+    char *name;
+    bool has_ended;
+    uint64_t row_count;
+
+    struct buffer sample; /* the first rows, read to find the header */
+    struct view waiting;  /* those of them that are in no chunk yet */
+};
+
+static bool takes_every_sheet(const struct excel_options *options)
+{
+    return options->sheet_name && strcmp(options->sheet_name, "*") == 0;
+}
+
+static void excel_close(struct reader *opaque)
+{
+    struct excel_reader *reader = (struct excel_reader *)opaque;
+    workbook_free(reader->book);
+    header_free(&reader->table.header);
+    buffer_free(&reader->sample);
+    free(reader->name);
+    free(reader);
+}
+
+static bool name_sheet(const struct excel_reader *reader, struct error *error)
+{
+    return error_is_bad_content(error) && error_prefix(error, "sheet \"%s\"", reader->name);
+}
+
+/* Adds rows until there are `most_rows` of them or `most_bytes`, or the sheet has ended. */
+static bool read_rows(struct excel_reader *reader, struct buffer *rows, size_t most_rows,
+                      size_t most_bytes, size_t *count, struct error *error)
+{
+    while (!reader->has_ended && *count < most_rows && rows->size < most_bytes) {
+        size_t start = rows->size;
+        enum step step = reader->book->next_row(reader->book, rows, error);
+        if (step == STEP_FAILED)
+            return false;
+        reader->has_ended = step == STEP_END;
+        struct view added = view_after(buffer_view(rows), start);
+        struct sheet_row row;
+        if (cells_next_row(&added, &row) && (int64_t)row.number > reader->options.skip_rows)
+            ++*count;
+        else
+            rows->size = start;
+    }
+    return true;
+}
+
+static bool read_header(struct excel_reader *reader, struct error *error)
+{
+    struct workbook *book = reader->book;
+    const struct sheet *sheet = &book->sheets[reader->sheet];
+    size_t count = 0;
+    reader->has_ended = !sheet->has_cells;
+    if ((sheet->has_cells && !book->open_sheet(book, sheet, error)) ||
+        !read_rows(reader, &reader->sample, HEADER_SAMPLE_ROWS, MOST_SAMPLE_BYTES, &count, error))
+        return false;
+    if (count == 0) {
+        if (book->sheet_count > 1 && !takes_every_sheet(&reader->options))
+            log_warning("%s: sheet \"%s\" has no rows; if another is meant, set excel.sheet",
+                        book->path, sheet->name);
+        return true;
+    }
+    reader->waiting = buffer_view(&reader->sample);
+    char *path = memory_format("%s!%s", book->path, sheet->name);
+    bool is_read = sheet_table_init(&reader->table, &reader->waiting,
+                                    reader->options.skip_rows == SKIP_TITLE, path, error);
+    free(path);
+    return is_read;
+}
+
+/* Takes the workbook, also if it fails. */
+static struct reader *open_sheet(struct workbook *book, size_t sheet,
+                                 const struct excel_options *options, struct error *error)
+{
+    struct excel_reader *reader = memory_new(1, sizeof *reader);
+    *reader = (struct excel_reader){.book = book,
+                                    .options = *options,
+                                    .sheet = sheet,
+                                    .name = memory_format("%s", book->sheets[sheet].name)};
+    if (read_header(reader, error) || name_sheet(reader, error))
+        return (struct reader *)reader;
+    excel_close((struct reader *)reader);
+    return NULL;
+}
+
+static struct reader *excel_open(struct random_input *input, const struct format_options *options,
+                                 struct error *error)
+{
+    const struct excel_options *excel = &options->excel;
+    struct workbook *book = workbook_open(input, options->path, error);
+    if (!book)
+        return NULL;
+    const struct sheet *sheet =
+        takes_every_sheet(excel) ? book->sheets : workbook_choose(book, excel, error);
+    if (!sheet) {
+        workbook_free(book);
+        return NULL;
+    }
+    if (book->sheet_count > 1 && !excel->sheet_name && !excel->sheet_number)
+        log_info("%s: of %zu sheets, only \"%s\" is read; excel.sheet chooses another, or all",
+                 book->path, book->sheet_count, sheet->name);
+    return open_sheet(book, (size_t)(sheet - book->sheets), excel, error);
+}
+
+static enum step excel_open_next(struct reader *opaque, struct reader **next, struct error *error)
+{
+    struct excel_reader *previous = (struct excel_reader *)opaque;
+    struct workbook *book = previous->book;
+    previous->book = NULL;
+    if (!takes_every_sheet(&previous->options) || previous->sheet + 1 == book->sheet_count) {
+        workbook_free(book);
+        return STEP_END;
+    }
+    *next = open_sheet(book, previous->sheet + 1, &previous->options, error);
+    return *next ? STEP_ITEM : STEP_FAILED;
+}
+
+static const char *excel_table_name(const struct reader *opaque)
+{
+    const struct excel_reader *reader = (const struct excel_reader *)opaque;
+    return takes_every_sheet(&reader->options) ? reader->name : NULL;
+}
+
+static const struct columns *excel_columns(const struct reader *opaque)
+{
+    return &((const struct excel_reader *)opaque)->table.header.columns;
+}
+
+static enum step excel_split(struct reader *opaque, struct chunk *chunk, struct error *error)
+{
+    struct excel_reader *reader = (struct excel_reader *)opaque;
+    size_t count = 0;
+    buffer_append(&chunk->bytes, reader->waiting);
+    for (struct sheet_row row; cells_next_row(&reader->waiting, &row);)
+        count++;
+    buffer_free(&reader->sample);
+    if (!read_rows(reader, &chunk->bytes, CHUNK_ROWS, CHUNK_BYTES, &count, error)) {
+        if (!takes_every_sheet(&reader->options))
+            name_sheet(reader, error);
+        return STEP_FAILED;
+    }
+    chunk->first_row = chunk->position = reader->row_count + 1;
+    reader->row_count += count;
+    return count ? STEP_ITEM : STEP_END;
+}
+
+const struct format excel_format = {
+    .name = "excel",
+    .extensions = (const char *const[]){"xlsx", "xlsm", "xls", "xlsb", "ods", NULL},
+    .signature = COMPOUND_SIGNATURE,
+    .open_random = excel_open,
+    .open_next = excel_open_next,
+    .table_name = excel_table_name,
+    .columns = excel_columns,
+    .split = excel_split,
+    .close = excel_close,
+    .decoder_new = excel_decoder_new,
+    .decoder_free = excel_decoder_free,
+    .decode = excel_decode,
+    .next = excel_next,
+};
