@@ -135,6 +135,8 @@ static inline enum step scan_cells(struct cell_scan *scan, struct buffer *spans,
         if (!is_delimiter(scan, cell.stop))
             break;
         cell = (struct cell){.start = cell.stop + scan->dialect.delimiter_size};
+        if (__builtin_expect(scan->dialect.is_spaced, 0))
+            cell.start += byte_at(scan, cell.start) == ' ';
     }
     if (!scan->is_last && cell.stop + 1 >= scan->marks.text.size)
         return STEP_DEFERRED;

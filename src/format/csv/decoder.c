@@ -72,17 +72,15 @@ static bool is_listed(const json_t *texts, struct view text)
     return false;
 }
 
-static inline void read_cell(struct csv_decoder *decoder, struct span cell, struct field *field)
+static void read_cell(struct csv_decoder *decoder, struct span cell, struct field *field)
 {
     const struct csv_reader *reader = decoder->reader;
     struct view text = decoder->cutting.text;
     bool is_null = !(cell.flags & CELL_QUOTED) &&
-                   (cell.size == 0 ||
-                    (reader->null_values && is_listed(reader->null_values, span_text(cell, text))));
+                   (cell.size == 0 || is_listed(reader->null_values, span_text(cell, text)));
     field->kind = is_null ? VALUE_NULL : VALUE_STRING;
     field->value =
         is_null ? VIEW("") : cell_text(&reader->dialect, cell, text, &decoder->unescaped);
-    field->encoded = (struct view){0};
 }
 
 /* Returns the number of fields. Surplus cells that are null make none. */
@@ -91,9 +89,17 @@ static size_t read_cells(struct csv_decoder *decoder, size_t count, struct field
     const struct header *header = &decoder->reader->header;
     const struct columns columns = header->columns;
     const struct span *cells = decoder->cutting.next;
+    const struct view text = decoder->cutting.text;
+    const bool has_null_values = decoder->reader->null_values != NULL;
     for (size_t i = 0; i < columns.count; i++) {
+        struct span cell = i < count ? cells[i] : (struct span){0};
         fields[i].name = columns.items[i].name;
-        read_cell(decoder, i < count ? cells[i] : (struct span){0}, &fields[i]);
+        fields[i].kind = VALUE_STRING;
+        fields[i].value = span_text(cell, text);
+        fields[i].encoded = (struct view){0};
+        /* Most cells are simply their text. */
+        if (cell.size == 0 || cell.flags & CELL_ESCAPED || has_null_values)
+            read_cell(decoder, cell, &fields[i]);
     }
     if (count <= columns.count)
         return columns.count;
@@ -103,6 +109,7 @@ static size_t read_cells(struct csv_decoder *decoder, size_t count, struct field
     names->size = 0;
     buffer_reserve(names, (count - columns.count + 1) * MOST_SURPLUS_NAME_BYTES);
     for (size_t i = columns.count; i < count; i++) {
+        *field = (struct field){0};
         read_cell(decoder, cells[i], field);
         if (field->kind == VALUE_NULL)
             continue;

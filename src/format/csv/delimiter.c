@@ -61,9 +61,12 @@ static struct fit fit_of(const struct sample *sample, struct view text, size_t n
     const size_t header = sample->header;
     struct fit fit = {0};
     long *measures = fit.measures;
-    /* One that fails at once may be right all the same, and its error must then be seen. */
-    if (header == sample->count)
-        return (struct fit){{sample->has_failed, -3L * HEADER_SAMPLE_ROWS}};
+    if (header == sample->count) {
+        /* One that fails at once may be right all the same, and its error must then be seen. */
+        bool leaves_empty_rows = header && rows[header - 1].cells > 1;
+        return (struct fit){{leaves_empty_rows || sample->has_failed,
+                             (leaves_empty_rows ? 3L : -3L) * HEADER_SAMPLE_ROWS}};
+    }
 
     size_t columns = named_columns ? named_columns : rows[header].cells;
     bool is_any_split = false;
@@ -87,6 +90,20 @@ static struct fit fit_of(const struct sample *sample, struct view text, size_t n
     return measures[FIT_IS_POSSIBLE] ? fit : (struct fit){0};
 }
 
+/* Whether a space follows every delimiter, in the header and in the rows below it. */
+static bool is_spaced(const struct sample *sample, struct view text)
+{
+    for (size_t row = sample->header; row < sample->count; row++) {
+        const struct span *cells = sample_cells(sample, row);
+        for (size_t i = 1; i < sample->outlines[row].width; i++) {
+            bool is_quoted = cells[i].flags & CELL_QUOTED;
+            if (cells[i].size && text.data[cells[i].start - (is_quoted ? 2 : 0)] != ' ')
+                return false;
+        }
+    }
+    return sample->header < sample->count && sample->outlines[sample->header].width > 1;
+}
+
 static const char *name_of(char delimiter)
 {
     static const char *const names[] = {"commas", "semicolons", "tabs", "bars"};
@@ -97,12 +114,13 @@ static const char *name_of(char delimiter)
 bool delimiter_find(struct dialect *dialect, struct cutter *cutter, bool may_have_title,
                     size_t named_columns, struct error *error)
 {
+    const struct dialect given = *dialect;
     struct sample sample = {0};
     struct fit best = {0};
     char rival = 0;
     bool is_read = true;
     for (const char *delimiter = USUAL_DELIMITERS; is_read && *delimiter; delimiter++) {
-        struct dialect tried = *dialect;
+        struct dialect tried = given;
         if (!dialect_set_delimiter(&tried, (struct view){delimiter, 1}) ||
             !(is_read = sample_read(&sample, &tried, cutter, may_have_title, error)))
             continue;
@@ -111,6 +129,7 @@ bool delimiter_find(struct dialect *dialect, struct cutter *cutter, bool may_hav
         if (order > 0) {
             best = fit;
             *dialect = tried;
+            dialect->is_spaced = is_spaced(&sample, cutter->text);
             rival = 0;
         } else if (order == 0 && fit.measures[FIT_COLUMNS]) {
             rival = *delimiter;

@@ -13,6 +13,7 @@ struct dialect {
     size_t delimiter_size; /* 0: not known yet, or the file has one column */
     int quote;             /* ASCII, or NO_CHARACTER */
     int escape;
+    bool is_spaced; /* one space after a delimiter belongs to it */
 };
 
 /* Failures are ERROR_CONFIG, and name the setting. */

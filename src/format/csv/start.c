@@ -1,6 +1,8 @@
 /* The start of a file: a `sep=` line, rows to skip, a title, the delimiter and the header. */
+#include <ctype.h>
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/utf8.h"
 #include "format/csv/delimiter.h"
@@ -59,11 +61,13 @@ static bool find_table(struct csv_reader *reader, const struct csv_options *opti
             return false;
         if (!sample_read(sample, &dialect, cutter, may_have_title, error))
             return false;
-        /* With a header, half a sample of rows is enough to judge by. */
+        /* Half a sample of rows is enough to judge by. */
         size_t empty = 0;
-        while (empty < sample->count && sample->outlines[empty].filled == 0)
+        while (empty < sample->count && cells_are_blank(sample_cells(sample, empty), cutter->text))
             empty++;
-        if (empty < HEADER_SAMPLE_ROWS / 2 || named_columns)
+        if (!named_columns && sample->header == sample->count)
+            empty = sample->count;
+        if (empty < HEADER_SAMPLE_ROWS / 2)
             return true;
         cutter->at = sample->ends[empty - 1];
         if (!cutter_advance(cutter, error))
@@ -89,6 +93,21 @@ static size_t count_columns(const struct sample *sample)
     for (size_t i = sample->header; i < sample->count; i++)
         width = size_max(width, sample->outlines[i].width);
     return size_min(width, sample->outlines[sample->header].cells);
+}
+
+/* Names of groups above the names of columns leave gaps, over a row of words that has none. */
+static bool may_have_two_headers(const struct sample *sample, struct view text)
+{
+    const size_t below = sample->header + 1;
+    if (below == sample->count || sample_cells(sample, sample->header)->size == 0 ||
+        sample->outlines[below].filled <= sample->outlines[sample->header].filled)
+        return false;
+    for (size_t i = 0; i < sample->outlines[below].width; i++) {
+        struct view cell = header_trim(span_text(sample_cells(sample, below)[i], text));
+        if (cell.size == 0 || isdigit((unsigned char)cell.data[0]))
+            return false;
+    }
+    return true;
 }
 
 static bool read_header(struct csv_reader *reader, const struct sample *sample, struct error *error)
@@ -131,6 +150,10 @@ bool csv_read_start(struct csv_reader *reader, const struct format_options *opti
         is_read = name_columns(&reader->header, options->csv.columns, error);
     } else if (is_read && sample.header < sample.count) {
         header_note_title(sample.outlines, sample.header, options->path, "csv.skip_rows");
+        if (options->csv.skip_rows == SKIP_TITLE && may_have_two_headers(&sample, cutter->text))
+            log_warning("%s: row %zu is taken as the header, but the next row is fuller; if that "
+                        "is the header, set csv.skip_rows to %zu",
+                        options->path, sample.header + 1, sample.header + 1);
         is_read = read_header(reader, &sample, error);
     } else if (is_read && sample.count) {
         /* The end of the file comes next, or damage that the first split reports. */

@@ -32,7 +32,11 @@ static enum step find_end(struct json_reader *reader, struct extent *extent, siz
     size_t start = *end;
     enum extent_end found = extent_find(&reader->scan, extent, end);
     if (found == EXTENT_WHOLE)
-        return *end > start ? STEP_ITEM : json_refuse(reader, start, "a value is missing", error);
+        return *end > start
+                   ? STEP_ITEM
+                   : json_refuse(reader, start,
+                                 "a value is missing, or the comma before it is one too many",
+                                 error);
     if (found == EXTENT_OPEN && !reader->cutter.is_last)
         return STEP_DEFERRED;
     return json_refuse_extent(reader, extent,

@@ -70,14 +70,12 @@ static bool is_named_as_lines(const char *path)
     return strcasestr(name, ".jsonl") || strcasestr(name, ".ndjson");
 }
 
-/* Whether the first window starts with a list of records, rather than with a record. Only lines
+/* Whether the array at hand is a list of records, rather than a record. Only lines
  * such as `[1, "a"]` are records that start with a bracket. */
 static bool starts_with_list(struct json_reader *reader)
 {
     const struct view text = reader->cutter.text;
-    size_t start = 0, first;
-    if (start == text.size || text.data[start] != '[')
-        return false;
+    size_t start = reader->cutter.at, first;
     /* An empty array could be either. */
     for (;; start = json_skip_blanks(text, first + 1)) {
         if (start == text.size)
@@ -90,7 +88,6 @@ static bool starts_with_list(struct json_reader *reader)
         return true;
     struct extent extent = {0};
     size_t end = start;
-    extent_scan_init(&reader->scan, &reader->cutter);
     enum extent_end found = extent_find(&reader->scan, &extent, &end);
     if (extent.has_line_end)
         return true;
@@ -99,18 +96,6 @@ static bool starts_with_list(struct json_reader *reader)
     const char *line_end = memchr(text.data + end, reader->cutter.line_end, text.size - end);
     return found != EXTENT_WHOLE || !line_end ||
            json_skip_blanks(text, (size_t)(line_end - text.data)) == text.size;
-}
-
-/* Opens the first window on the first value, however many blanks come before it. */
-static bool find_start(struct cutter *cutter, struct error *error)
-{
-    if (!cutter_begin(cutter, error) || !cutter_check_narrow(cutter, error))
-        return false;
-    while ((cutter->at = json_skip_blanks(cutter->text, 0))) {
-        if (!cutter_advance(cutter, error))
-            return false;
-    }
-    return true;
 }
 
 static void json_close(struct reader *opaque)
@@ -131,12 +116,11 @@ static struct reader *json_open(struct input *input, const struct format_options
     reader->file_path = memory_format("%s", options->path);
     reader->records_path = options->json.records_path;
     if ((reader->records_path && !parse_records_path(reader->records_path, &reader->path, error)) ||
-        !find_start(&reader->cutter, error)) {
+        !cutter_begin(&reader->cutter, error) || !cutter_check_narrow(&reader->cutter, error)) {
         json_close((struct reader *)reader);
         return NULL;
     }
     reader->descent.indexes = memory_new(reader->path.count + 1, sizeof(int64_t));
-    reader->opens_arrays = starts_with_list(reader);
     return (struct reader *)reader;
 }
 
@@ -157,6 +141,13 @@ static enum step cut_next(struct json_reader *reader, struct error *error)
         cutter->at += UTF8_BYTE_ORDER_MARK.size;
         return STEP_ITEM;
     }
+    if (!reader->has_shape && rest.data[0] == '[') {
+        /* A new window starts here, so that the answer does not depend on what came before. */
+        if (cutter->at && !cutter->is_last)
+            return STEP_DEFERRED;
+        reader->opens_arrays = starts_with_list(reader);
+    }
+    reader->has_shape |= rest.data[0] == '[' || rest.data[0] == '{';
     bool holds_records = reader->records_path || (reader->opens_arrays && rest.data[0] == '[');
     return holds_records ? json_descend(reader, error) : json_cut_value(reader, error);
 }

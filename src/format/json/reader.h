@@ -30,6 +30,7 @@ struct json_reader {
     char *file_path;
     const char *records_path; /* as written, or NULL */
     struct path path;
+    bool has_shape;    /* the first object or array has begun, and has set the next */
     bool opens_arrays; /* an array outside any other value is a list of records */
     bool has_lines;    /* a record has ended on the line where it began */
     bool has_indented; /* one has not */
