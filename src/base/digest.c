@@ -57,3 +57,24 @@ uint32_t crc32c_extend(uint32_t crc, struct view bytes)
     }
     return crc;
 }
+
+/* Polynomials modulo Castagnoli's, with x^0 in the top bit. */
+static uint32_t multiply(uint32_t a, uint32_t b)
+{
+    uint32_t product = 0;
+    for (; a; a <<= 1) {
+        product ^= a >> 31 ? b : 0;
+        b = b >> 1 ^ (b & 1 ? 0x82f63b78 : 0);
+    }
+    return product;
+}
+
+/* Each byte that follows multiplies a CRC by x^8. */
+uint32_t crc32c_join(uint32_t first, uint32_t second, uint64_t second_size)
+{
+    for (uint32_t power = 1U << (31 - 8); second_size; second_size >>= 1) {
+        first = second_size & 1 ? multiply(first, power) : first;
+        power = multiply(power, power);
+    }
+    return first ^ second;
+}

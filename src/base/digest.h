@@ -24,3 +24,6 @@ void sha256_free(struct sha256 *hash);
 
 /* The CRC32C of some bytes whose CRC32C is `crc` (0 for none) followed by `bytes`. */
 uint32_t crc32c_extend(uint32_t crc, struct view bytes);
+
+/* The CRC32C of two runs of bytes, one after the other, from that of each. */
+uint32_t crc32c_join(uint32_t first, uint32_t second, uint64_t second_size);

@@ -125,6 +125,7 @@ static struct plan_options for_plan(const json_t *config, const json_t *table, i
         .file_patterns = texts(table, "file_pattern"),
         .file_globs = texts(table, "file_glob"),
         .exclude_patterns = texts(table, "exclude_pattern"),
+        .partition_filter = text(table, "partition_filter"),
         .skip_if_empty = flag(table, "skip_if_empty"),
         .start_date = instant(holder_of(config, table, "start_date"), "start_date"),
         .max_age = duration(table, "max_age"),

@@ -46,6 +46,7 @@ struct format {
     const char *signature;         /* the first bytes of every such file, or NULL */
     bool takes_every_file;         /* whatever its extension, when no pattern is set */
     bool is_text;                  /* goes through the table's encoding */
+    bool has_footer;               /* that ends in the signature too, and says what is where */
     bool is_raw_by_default;
 
     /* Checks this format's own options, naming the setting (ERROR_CONFIG). May be NULL. */

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/pool.h"
 #include "base/stop.h"
-#include "source/files/downloads.h"
+#include "source/files/fetch/downloads.h"
 
 /* One thread writes all the lines, and cannot keep up with more decoders than this. */
 #define MOST_THREADS 16
@@ -142,8 +142,7 @@ static void submit_file(struct pipeline *pipeline, const struct object *object)
     struct file *file = memory_new(1, sizeof *file);
     file->object = object;
     file->path = memory_format("%s%s", pipeline->store->root, object->name);
-    struct reading *reading = reading_open(downloads_open_next(pipeline->downloads), file->path,
-                                           &pipeline->commit->table->options.reading);
+    struct reading *reading = downloads_open_next(pipeline->downloads, file->path);
     struct file_part *part = open_part(pipeline, file, reading);
     while (part) {
         submit_chunks(pipeline, file, part);
@@ -154,7 +153,7 @@ static void submit_file(struct pipeline *pipeline, const struct object *object)
         part = next;
     }
     reading_free(reading);
-    if (has_failed(file) && !is_over(pipeline))
+    if (!is_over(pipeline))
         downloads_verify(pipeline->downloads, &file->read_error);
     submit_marker(pipeline, file, part, true);
 }
@@ -183,10 +182,12 @@ void pipeline_run(struct store *store, const struct pipeline_options *options,
         .bytes = MOST_CHUNK_BYTES,
         .run = job_run,
     };
+    struct download_options downloads = {.parallel = options->parallel_downloads,
+                                         .reading = &commit->table->options.reading};
     struct pipeline pipeline = {
         .store = store,
         .commit = commit,
-        .downloads = downloads_start(store, objects, count, options->parallel_downloads),
+        .downloads = downloads_start(store, objects, count, &downloads),
         .pool = pool_new(&pool),
         .jobs = memory_new(pool.slots + SPARE_JOBS, sizeof *pipeline.jobs),
         .job_count = pool.slots + SPARE_JOBS,

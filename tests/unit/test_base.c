@@ -73,6 +73,9 @@ TEST(digests_and_base64_match_their_published_vectors)
     }
     sha256_free(&hash);
     assert_int_equal(crc32c_extend(crc32c_extend(0, VIEW("1234")), VIEW("56789")), 0xe3069283);
+    assert_int_equal(
+        crc32c_join(crc32c_extend(0, VIEW("1234")), crc32c_extend(0, VIEW("56789")), 5),
+        0xe3069283);
 
     struct buffer out = {0};
     base64_append(&out, VIEW("foob"));

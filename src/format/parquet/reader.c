@@ -187,6 +187,7 @@ const struct format parquet_format = {
     .form = FORM_DECODED,
     .extensions = extensions,
     .signature = "PAR1",
+    .has_footer = true,
     .open_random = open_reader,
     .columns = list_columns,
     .split = split,

@@ -256,6 +256,11 @@ static const struct comparison {
     {"<", TERM_LESS, false, false},           {">", TERM_LESS, true, false},
 };
 
+static bool is_number(const struct term *term)
+{
+    return term->kind == TERM_LITERAL && strchr("-0123456789", term->literal.data[0]);
+}
+
 static struct term *parse_comparison(struct parser *parser, struct term *left,
                                      const struct comparison *comparison)
 {
@@ -264,6 +269,9 @@ static struct term *parse_comparison(struct parser *parser, struct term *left,
     struct term *right = parse_value(parser);
     if (!right)
         return NULL;
+    if ((is_number(left) && right->kind == TERM_QUERY) ||
+        (is_number(right) && left->kind == TERM_QUERY))
+        parser->query->has_number = true;
     struct term *term = new_term(parser, comparison->kind, comparison->is_swapped ? right : left);
     term->operands->next = comparison->is_swapped ? left : right;
     return comparison->is_negated ? new_term(parser, TERM_NOT, term) : term;
@@ -380,6 +388,11 @@ struct query *query_parse(struct view text, struct error *error)
 const struct path *query_as_path(const struct query *query)
 {
     return query->is_singular ? &query->path : NULL;
+}
+
+bool query_has_number(const struct query *query)
+{
+    return query->has_number;
 }
 
 void query_free(struct query *query)

@@ -16,6 +16,9 @@ void query_free(struct query *query);
 /* The query as names and indexes, which a scan can capture; NULL if it can match many values. */
 const struct path *query_as_path(const struct query *query);
 
+/* Whether it compares a path with a number, which text never equals. */
+bool query_has_number(const struct query *query);
+
 /* Scratch memory for one thread, which allocates nothing once warm. */
 struct evaluator *evaluator_new(void);
 

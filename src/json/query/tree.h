@@ -61,6 +61,7 @@ struct query {
     struct term *root; /* a TERM_QUERY, or a filter's expression */
     size_t memo_count;
     bool is_singular;
+    bool has_number;
     struct path path;
 
     struct buffer allocations; /* pointers to free */

@@ -11,10 +11,9 @@
 
 struct random_input *layer_random_input(struct layer *layer, struct error *error)
 {
-    if (!layer->is_spooled && !spooled_input_fill(&layer->spooled, layer->plain, error))
-        return NULL;
-    layer->is_spooled = true;
-    return &layer->spooled.input;
+    if (!layer->random && spooled_input_fill(&layer->spooled, layer->plain, error))
+        layer->random = &layer->spooled.input;
+    return layer->random;
 }
 
 /* Going through the whole directory also finds its damage before any row is out. */
@@ -103,9 +102,21 @@ enum step layer_next_member(struct layer *layer, struct member *member, struct e
     return step;
 }
 
+char *layer_take_member(struct layer *layer, const struct member *member)
+{
+    if (!layer->taken)
+        layer->taken = json_object();
+    json_int_t count = json_integer_value(json_object_get(layer->taken, member->name)) + 1;
+    json_object_set_new(layer->taken, member->name, json_integer(count));
+    return count == 1 ? memory_format("%s!%s", layer->path, member->name)
+                      : memory_format("%s!%s!%lld", layer->path, member->name, count);
+}
+
 bool layer_finish(struct layer *layer, struct error *error)
 {
     struct view rest;
+    if (layer->random)
+        return true;
     do {
         if (!stop_check(NULL, error) || !input_peek(layer->plain, 1, &rest, error))
             return false;
@@ -118,6 +129,7 @@ void layer_close(struct layer *layer)
 {
     convert_free(layer->text);
     members_free(layer->members);
+    json_decref(layer->taken);
     spooled_input_free(&layer->spooled);
     decompression_free(layer->decompression);
     free(layer->path);

@@ -14,6 +14,8 @@ struct plan {
     struct plan_options options; /* with the cursor decided */
     struct store *store;
     struct filter *filter;
+    struct partition_filter *partition_filter;
+    bool is_filter_dated;
     struct calendar calendar;
     struct bookmark bookmark;
     struct cursor cursor;
@@ -24,7 +26,7 @@ struct plan {
 static bool choose_cursor(struct plan *plan, struct error *error)
 {
     struct plan_options *options = &plan->options;
-    bool is_dated = plan->calendar.period != 0;
+    bool is_dated = plan->calendar.period != 0 || plan->is_filter_dated;
     if (options->is_full_refresh)
         options->cursor = CURSOR_NONE;
     if (options->cursor == CURSOR_DEFAULT)
@@ -62,6 +64,17 @@ static void start_from(struct plan *plan, int64_t start)
         position->calendar = wall;
 }
 
+static bool open_partition_filter(struct plan *plan, struct error *error)
+{
+    if (!plan->options.partition_filter)
+        return true;
+    struct token_usage usage = {.parameters = plan->cursor.position.parameters};
+    plan->partition_filter =
+        partition_filter_open(plan->options.partition_filter, &plan->calendar.now, &usage, error);
+    plan->is_filter_dated = usage.period != 0;
+    return plan->partition_filter != NULL;
+}
+
 static bool prepare(struct plan *plan, const json_t *bookmark, struct error *error)
 {
     const struct plan_options *options = &plan->options;
@@ -71,7 +84,7 @@ static bool prepare(struct plan *plan, const json_t *bookmark, struct error *err
                          "folder and objects are both set; keep one, and give objects whole names");
     plan->filter = filter_open(options, error);
     if (!plan->filter || !calendar_init(&plan->calendar, options, position->parameters, error) ||
-        !choose_cursor(plan, error) ||
+        !open_partition_filter(plan, error) || !choose_cursor(plan, error) ||
         !bookmark_read(&plan->bookmark, bookmark, plan_is_full_refresh(plan), position, error))
         return false;
     changes_apply(position, options, plan->store->root);
@@ -100,6 +113,7 @@ void plan_free(struct plan *plan)
     if (!plan)
         return;
     filter_free(plan->filter);
+    partition_filter_free(plan->partition_filter);
     cursor_free(&plan->cursor);
     bookmark_free(&plan->bookmark);
     json_decref(plan->options.key_properties);
@@ -130,7 +144,10 @@ static bool refuse_size(const struct plan *plan, struct error *error)
 static bool list_and_settle(struct plan *plan, struct survey *survey, struct error *error)
 {
     struct cursor *cursor = &plan->cursor;
-    *survey = (struct survey){.store = plan->store, .filter = plan->filter, .cursor = cursor};
+    *survey = (struct survey){.store = plan->store,
+                              .filter = plan->filter,
+                              .partition_filter = plan->partition_filter,
+                              .cursor = cursor};
     cursor_begin(cursor);
     if (!survey_run(survey, error))
         return survey->overflows ? refuse_size(plan, error) : false;
@@ -152,10 +169,11 @@ static bool report_no_match(const struct plan *plan, size_t object_count, struct
     if (plan->options.skip_if_empty)
         log_warning("%s: %s", plan->options.table, buffer_text(&text));
     else
-        error_write(error, ERROR_DATA,
-                    "%s; check %s, file_pattern, file_glob and exclude_pattern, or set "
-                    "skip_if_empty if that is to be expected",
-                    buffer_text(&text), plan->calendar.setting);
+        error_write(
+            error, ERROR_DATA,
+            "%s; check %s, file_format, file_pattern, file_glob and exclude_pattern, or set "
+            "skip_if_empty if that is to be expected",
+            buffer_text(&text), plan->calendar.setting);
     buffer_free(&text);
     return plan->options.skip_if_empty;
 }
@@ -176,12 +194,15 @@ static void report_clock(const struct plan *plan)
                     plan->options.table, timestamp_text(floor).text);
 }
 
-static void report_files(const struct plan *plan, size_t object_count)
+static void report_files(const struct plan *plan, const struct survey *survey)
 {
     const struct cursor *cursor = &plan->cursor;
     const char *table = plan->options.table;
-    log_info("%s: objects listed: %zu; files to read: %zu", table, object_count,
+    log_info("%s: objects listed: %zu; files to read: %zu", table, survey->object_count,
              cursor->queue.count);
+    if (survey->other_partition_count)
+        log_info("%s: files left out by partition_filter: %zu", table,
+                 survey->other_partition_count);
     if (cursor->too_old_count)
         log_info("%s: files left out by start_date, max_age or forget_after: %zu", table,
                  cursor->too_old_count);
@@ -201,7 +222,7 @@ bool plan_list(struct plan *plan, struct error *error)
     report_clock(plan);
     if (!survey.has_match)
         return report_no_match(plan, survey.object_count, error);
-    report_files(plan, survey.object_count);
+    report_files(plan, &survey);
     return true;
 }
 

@@ -37,6 +37,7 @@ struct plan_options {
     struct texts file_patterns;
     struct texts file_globs;
     struct texts exclude_patterns;
+    const char *partition_filter; /* or NULL */
     bool skip_if_empty;
 
     int64_t start_date; /* or TIMESTAMP_NONE */

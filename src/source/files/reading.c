@@ -51,6 +51,22 @@ struct reading *reading_open(struct input *stored, const char *path,
     return reading;
 }
 
+const struct format *reading_ranged_format(const struct reading_options *options, const char *name)
+{
+    const struct format *format = options->format ? options->format : format_of_name(name);
+    bool can_be_ranged = format && format->has_footer && !options->decodes_base64;
+    return can_be_ranged && !format_is_archive_name(name) ? format : NULL;
+}
+
+struct reading *reading_open_random(struct random_input *stored, const char *path,
+                                    const struct reading_options *options)
+{
+    struct reading *reading = reading_open(NULL, path, options);
+    reading->layers[reading->depth++] =
+        (struct layer){.path = memory_format("%s", path), .random = stored};
+    return reading;
+}
+
 static struct layer *top(struct reading *reading)
 {
     return &reading->layers[reading->depth - 1];
@@ -111,9 +127,9 @@ static enum step enter_member(struct reading *reading, struct error *error)
                     archive->path);
     if (step != STEP_ITEM)
         return step;
-    archive->taken++;
-    char *path = memory_format("%s!%s", archive->path, member.name);
-    return push(reading, member.content, path, error) ? STEP_ITEM : STEP_FAILED;
+    bool is_open = push(reading, member.content, layer_take_member(archive, &member), error);
+    top(reading)->named_format = format_of_name(member.name);
+    return is_open ? STEP_ITEM : STEP_FAILED;
 }
 
 static const struct format *format_of(struct reading *reading, struct error *error)
@@ -121,14 +137,14 @@ static const struct format *format_of(struct reading *reading, struct error *err
     const struct layer *layer = top(reading);
     const struct format *format = reading->options->format;
     if (!format)
-        format = format_of_name(layer->path);
+        format = reading->depth > 1 ? layer->named_format : format_of_name(layer->path);
     if (!format)
         format = layer->is_office_document
                      ? format_named("excel")
                      : format_of_start((struct view){layer->start, layer->start_size});
     if (!format)
         error_write(error, ERROR_DATA, "its extension does not tell its format; set file_format");
-    else if (layer->is_spooled && !format->open_random)
+    else if (layer->random && !format->open_random)
         error_write(error, ERROR_DATA,
                     "it is an office document, not %s; for a workbook, set file_format to excel",
                     format->name);
@@ -163,7 +179,7 @@ static enum step next_table(struct reading *reading, struct part *part, struct e
                              : STEP_END;
         if (step != STEP_ITEM)
             return step;
-    } else if (layer->start_size == 0) {
+    } else if (layer->start_size == 0 && !layer->random) {
         return STEP_END;
     } else if (!(part->format = format_of(reading, error)) ||
                !(part->reader = open_reader(reading, part->format, error))) {

@@ -24,8 +24,14 @@ bool reading_check(const struct reading_options *options, struct error *error);
 struct reading *reading_open(struct input *stored, const char *path,
                              const struct reading_options *options);
 
+/* The format of such an object if that finds its way by a footer, so that the object need not be
+ * fetched in order; else NULL. Once its signature is seen, it goes to reading_open_random. */
+const struct format *reading_ranged_format(const struct reading_options *options, const char *name);
+struct reading *reading_open_random(struct random_input *stored, const char *path,
+                                    const struct reading_options *options);
+
 /* An empty file has no part. The part before must be split to its end, and not yet closed. After
- * STEP_END, every checksum of the file has been verified. */
+ * STEP_END, every checksum inside the file has been verified. */
 enum step reading_next_part(struct reading *reading, struct part *part, struct error *error);
 
 /* The parts stay, for the decoders, but cannot be split further. */

@@ -43,12 +43,17 @@ static json_t *describe_selection(const struct plan_options *options, const char
     field_set(selection, "file_pattern", write_list(options->file_patterns));
     field_set(selection, "file_glob", write_list(options->file_globs));
     field_set(selection, "exclude_pattern", write_list(options->exclude_patterns));
+    field_set(selection, "partition_filter",
+              options->partition_filter ? field_of_text(options->partition_filter) : json_null());
     return selection;
 }
 
+/* A setting that is absent is as unset as one that is null. */
 static bool differs(const json_t *before, const json_t *now, const char *setting)
 {
-    return !json_equal(json_object_get(before, setting), json_object_get(now, setting));
+    const json_t *old = json_object_get(before, setting);
+    const json_t *new = json_object_get(now, setting);
+    return !json_equal(old ? old : json_null(), new ? new : json_null());
 }
 
 /* A filter that only one side has counts too, so later versions can add theirs when it is set. */

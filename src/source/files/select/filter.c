@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "format/format.h"
 #include "source/files/select/glob.h"
 
 #define MATCH_STEPS 10000000
@@ -21,6 +22,8 @@ struct patterns {
 
 struct filter {
     struct patterns wanted, globs, excluded;
+    bool goes_by_extension;
+    const struct format *format;
     pcre2_match_data *match;
     pcre2_match_context *limits;
     pcre2_jit_stack *stack;
@@ -81,6 +84,9 @@ struct filter *filter_open(const struct plan_options *options, struct error *err
         .wanted = {.setting = "file_pattern", .texts = options->file_patterns},
         .globs = {.setting = "file_glob", .texts = options->file_globs, .are_globs = true},
         .excluded = {.setting = "exclude_pattern", .texts = options->exclude_patterns},
+        .goes_by_extension =
+            !options->file_patterns.count && !options->file_globs.count && !options->objects.count,
+        .format = format_named(options->format),
         .match = memory_require(pcre2_match_data_create(1, NULL)),
         .limits = memory_require(pcre2_match_context_create(NULL)),
     };
@@ -151,7 +157,7 @@ bool filter_test(struct filter *filter, const char *name, size_t folder_size, bo
                  struct error *error)
 {
     const struct patterns *all[] = {&filter->excluded, &filter->globs, &filter->wanted};
-    *is_selected = true;
+    *is_selected = !filter->goes_by_extension || format_takes_name(filter->format, name);
     for (size_t i = 0; i < COUNT_OF(all) && *is_selected; i++) {
         bool matches;
         if (!test_any(filter, all[i], name, folder_size, &matches, error))

@@ -1,4 +1,5 @@
-/* A table's file_pattern, file_glob and exclude_pattern, compiled. For one thread. */
+/* A table's file_pattern, file_glob and exclude_pattern, compiled. Without a pattern, a glob or
+ * exact names, the format's usual extensions decide. For one thread. */
 #pragma once
 
 #include "source/files/plan.h"

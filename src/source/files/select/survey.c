@@ -74,6 +74,11 @@ static bool visit_object(void *context, const struct object *object, struct erro
     survey->has_match |= is_selected;
     if (visit->seeks_match_only)
         return !is_selected || error_set(error, ERROR_INTERRUPTED, "a file matches");
+    if (is_selected && survey->partition_filter) {
+        if (!partition_filter_test(survey->partition_filter, object->name, &is_selected, error))
+            return false;
+        survey->other_partition_count += !is_selected;
+    }
     cursor_note_clock(cursor, visit->listing.began);
     cursor_admit(cursor, folders_of(survey)->open[visit->first], object, is_selected);
     survey->overflows = is_sure_to_overflow(cursor);

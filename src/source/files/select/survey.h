@@ -3,13 +3,16 @@
 
 #include "source/files/cursor/cursor.h"
 #include "source/files/select/filter.h"
+#include "source/files/select/partition_filter.h"
 
 struct survey {
     struct store *store;
     struct filter *filter;
+    struct partition_filter *partition_filter; /* or NULL */
     struct cursor *cursor;
 
     size_t object_count;
+    size_t other_partition_count;
     bool has_match; /* some file is in the folders and passes the filters, new or not */
     bool overflows; /* the ledger is sure to pass its limit, so the survey failed early */
 };

@@ -1,0 +1,218 @@
+#include "source/files/fetch/blocks.h"
+
+#include <stdlib.h>
+
+#include "base/digest.h"
+#include "base/limits.h"
+#include "base/memory.h"
+
+#define BLOCK_BYTES (1 * MIB)
+#define CACHED_BLOCKS 48
+#define MOST_BLOCKS_AHEAD 8
+/* Fetched ahead and not read yet; these are never evicted, so they get only half of the cache. */
+#define MOST_UNREAD_BLOCKS (CACHED_BLOCKS / 2)
+
+/* Eight bytes for each MiB of the object. */
+struct block {
+    uint32_t crc32c;
+    bool was_fetched; /* ever */
+    bool is_asked;    /* and on its way */
+    bool is_unread;
+    uint8_t slot; /* in the cache, plus 1 */
+};
+
+struct slot {
+    struct block *block;
+    struct buffer bytes;
+    uint64_t last_use;
+};
+
+struct blocks {
+    struct random_input input;
+    struct fetcher *fetcher;
+    const struct object *object;
+    bool lacks_ranges;
+    struct error error; /* the first, which every later call repeats */
+
+    struct block *table; /* NULL if reads are exact */
+    size_t count, unread;
+    struct slot cache[CACHED_BLOCKS];
+    uint64_t clock;
+};
+
+static size_t size_of(const struct blocks *blocks, size_t index)
+{
+    return size_min(blocks->object->size - (uint64_t)index * BLOCK_BYTES, BLOCK_BYTES);
+}
+
+static struct fetch *take(struct blocks *blocks)
+{
+    struct fetch *fetch = fetcher_take(blocks->fetcher);
+    blocks->error.kind = fetch->error.kind;
+    if (fetch->error.kind != ERROR_NONE) {
+        blocks->error = fetch->error;
+    } else if (fetch->range.was_ignored) {
+        blocks->lacks_ranges = true;
+        fetcher_blame_transport(blocks->fetcher, blocks->object, FETCH_LACKS_RANGES,
+                                &blocks->error);
+    }
+    return blocks->error.kind == ERROR_NONE ? fetch : NULL;
+}
+
+static struct slot *evict(struct blocks *blocks)
+{
+    struct slot *oldest = NULL;
+    for (struct slot *slot = blocks->cache; slot < blocks->cache + CACHED_BLOCKS; slot++) {
+        if (!(slot->block && slot->block->is_unread) &&
+            (!oldest || slot->last_use < oldest->last_use))
+            oldest = slot;
+    }
+    oldest = oldest ? oldest : blocks->cache;
+    if (oldest->block)
+        oldest->block->slot = 0;
+    buffer_free(&oldest->bytes);
+    return oldest;
+}
+
+static bool receive(struct blocks *blocks)
+{
+    struct fetch *fetch = take(blocks);
+    if (!fetch)
+        return false;
+    struct block *block = &blocks->table[fetch->range.offset / BLOCK_BYTES];
+    uint32_t crc32c = crc32c_extend(0, buffer_view(&fetch->range.bytes));
+    if (block->was_fetched && block->crc32c != crc32c)
+        return fetcher_blame_transport(blocks->fetcher, blocks->object, FETCH_WRONG_CRC,
+                                       &blocks->error);
+    struct slot *slot = evict(blocks);
+    *slot = (struct slot){block, fetch->range.bytes, ++blocks->clock};
+    fetch->range.bytes = (struct buffer){0};
+    block->crc32c = crc32c;
+    block->was_fetched = true;
+    block->is_asked = false;
+    block->slot = (uint8_t)(slot - blocks->cache + 1);
+    return true;
+}
+
+static bool ask(struct blocks *blocks, size_t index)
+{
+    size_t size = size_of(blocks, index);
+    while (!fetcher_has_room(blocks->fetcher, size)) {
+        if (!receive(blocks))
+            return false;
+    }
+    blocks->table[index].is_asked = true;
+    fetcher_ask(blocks->fetcher, blocks->object, (uint64_t)index * BLOCK_BYTES, size);
+    return true;
+}
+
+static void ask_ahead(struct blocks *blocks, size_t index)
+{
+    size_t end = size_min(index + 1 + MOST_BLOCKS_AHEAD, blocks->count);
+    for (size_t i = index + 1; i < end && blocks->unread < MOST_UNREAD_BLOCKS; i++) {
+        struct block *block = &blocks->table[i];
+        if (!block->was_fetched && !block->is_asked &&
+            fetcher_has_room(blocks->fetcher, BLOCK_BYTES) && ask(blocks, i)) {
+            block->is_unread = true;
+            blocks->unread++;
+        }
+    }
+}
+
+/* NULL on failure. */
+static const struct slot *load(struct blocks *blocks, size_t index)
+{
+    struct block *block = &blocks->table[index];
+    if (!block->slot && !block->is_asked && !ask(blocks, index))
+        return NULL;
+    ask_ahead(blocks, index);
+    while (!block->slot) {
+        if (!receive(blocks))
+            return NULL;
+    }
+    blocks->unread -= block->is_unread;
+    block->is_unread = false;
+    blocks->cache[block->slot - 1].last_use = ++blocks->clock;
+    return &blocks->cache[block->slot - 1];
+}
+
+/* Appends as much as one range or block gives. */
+static void read_some(struct blocks *blocks, uint64_t offset, size_t count, struct buffer *out)
+{
+    if (!blocks->table) {
+        fetcher_ask(blocks->fetcher, blocks->object, offset, size_min(count, 4 * BLOCK_BYTES));
+        const struct fetch *fetch = take(blocks);
+        if (fetch)
+            buffer_append(out, buffer_view(&fetch->range.bytes));
+        return;
+    }
+    const struct slot *slot = load(blocks, offset / BLOCK_BYTES);
+    if (slot) {
+        struct view bytes = view_after(buffer_view(&slot->bytes), offset % BLOCK_BYTES);
+        buffer_append(out, (struct view){bytes.data, size_min(bytes.size, count)});
+    }
+}
+
+static bool report(const struct blocks *blocks, struct error *error)
+{
+    return blocks->error.kind == ERROR_NONE ||
+           error_set(error, blocks->error.kind, "%s", blocks->error.message);
+}
+
+static bool read_blocks(struct random_input *input, uint64_t offset, size_t count,
+                        struct buffer *out, struct error *error)
+{
+    struct blocks *blocks = (struct blocks *)input;
+    size_t start = out->size;
+    for (size_t done = 0; done < count && blocks->error.kind == ERROR_NONE;
+         done = out->size - start)
+        read_some(blocks, offset + done, count - done, out);
+    return report(blocks, error);
+}
+
+bool blocks_verify(struct blocks *blocks, struct error *error)
+{
+    if (!blocks->table || !blocks->object->has_crc32c)
+        return report(blocks, error);
+    uint32_t crc32c = 0;
+    for (size_t i = 0; i < blocks->count && blocks->error.kind == ERROR_NONE; i++) {
+        if (!blocks->table[i].was_fetched || blocks->table[i].is_unread)
+            load(blocks, i);
+        crc32c = crc32c_join(crc32c, blocks->table[i].crc32c, size_of(blocks, i));
+    }
+    if (blocks->error.kind == ERROR_NONE && crc32c != blocks->object->crc32c)
+        fetcher_blame_transport(blocks->fetcher, blocks->object, FETCH_WRONG_CRC, &blocks->error);
+    return report(blocks, error);
+}
+
+struct blocks *blocks_open(struct fetcher *fetcher, const struct object *object, bool is_exact)
+{
+    struct blocks *blocks = memory_new(1, sizeof *blocks);
+    blocks->input = (struct random_input){.size = object->size, .read = read_blocks};
+    blocks->fetcher = fetcher;
+    blocks->object = object;
+    blocks->count = (object->size + BLOCK_BYTES - 1) / BLOCK_BYTES;
+    blocks->table = is_exact ? NULL : memory_new(blocks->count, sizeof *blocks->table);
+    return blocks;
+}
+
+void blocks_free(struct blocks *blocks)
+{
+    if (!blocks)
+        return;
+    fetcher_drop(blocks->fetcher, blocks->object);
+    for (size_t i = 0; i < CACHED_BLOCKS; i++)
+        buffer_free(&blocks->cache[i].bytes);
+    free(blocks->table);
+    free(blocks);
+}
+
+struct random_input *blocks_input(struct blocks *blocks)
+{
+    return &blocks->input;
+}
+
+bool blocks_lack_ranges(const struct blocks *blocks)
+{
+    return blocks->lacks_ranges;
+}

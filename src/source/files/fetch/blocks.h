@@ -1,0 +1,21 @@
+/* An object that is read in any order without being kept whole. It has the fetcher to itself, and
+ * only the coordinator calls it. Errors name the object. */
+#pragma once
+
+#include "io/random_input.h"
+#include "source/files/fetch/fetcher.h"
+
+/* If `is_exact`, each read fetches just its own bytes, and nothing is checked. Otherwise whole
+ * blocks are fetched, ahead of each place that is being read, and the last used ones are kept. */
+struct blocks *blocks_open(struct fetcher *fetcher, const struct object *object, bool is_exact);
+
+/* NULL is fine. */
+void blocks_free(struct blocks *blocks);
+
+struct random_input *blocks_input(struct blocks *blocks);
+
+/* Whether a read failed because the server will only send the whole object. */
+bool blocks_lack_ranges(const struct blocks *blocks);
+
+/* Fetches the blocks that were never read, and checks them all against the object's CRC32C. */
+bool blocks_verify(struct blocks *blocks, struct error *error);

@@ -1,0 +1,224 @@
+"""What a file may be wrapped in: archives, base64 and encodings; and which names a format takes."""
+
+import base64
+import bz2
+import gzip
+import io
+import lzma
+import random
+import struct
+import tarfile
+import zipfile
+
+import pytest
+from backports import zstd
+
+from support.events import avro_file
+
+
+def zip_of(members, method=zipfile.ZIP_DEFLATED):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", method) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+def tar_of(members, dialect=tarfile.PAX_FORMAT):
+    """A member whose content is text is a link to that."""
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w", format=dialect) as archive:
+        for name, content in members.items():
+            info = tarfile.TarInfo(name)
+            if isinstance(content, str):
+                info.type, info.linkname, content = tarfile.SYMTYPE, content, b""
+            info.size = len(content)
+            archive.addfile(info, io.BytesIO(content))
+    return out.getvalue()
+
+
+@pytest.fixture
+def sync(tap, folder):
+    def run(files, expect=0, file_format="csv", **table):
+        for name, content in files.items():
+            folder.put(name, content)
+        config = folder.config(file_format=file_format, schema_mode="raw", **table)
+        return tap.run(config, expect=expect)
+
+    return run
+
+
+def rows(run):
+    return [(r["_sdc_file_name"], r["_sdc_file_row"], r["payload"]) for r in run.records]
+
+
+MEMBERS = {"a.csv": b"n\n1\n2\n", "empty.csv": b"", "dir/é.CSV.gz": gzip.compress(b"n\n3\n")}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("d.zip", zip_of(MEMBERS)),
+        ("d.ZIP", zip_of(MEMBERS, zipfile.ZIP_STORED)),
+        ("d.zip", zip_of(MEMBERS, zipfile.ZIP_BZIP2)),
+        ("d.zip.gz", gzip.compress(zip_of(MEMBERS))),
+        ("d.tar", tar_of(MEMBERS)),
+        ("d.tar", tar_of({f"./{name}": c for name, c in MEMBERS.items()}, tarfile.GNU_FORMAT)),
+        ("d.tgz", gzip.compress(tar_of(MEMBERS))),
+        ("d.tar.bz2", bz2.compress(tar_of(MEMBERS))),
+        ("d.tar.xz", lzma.compress(tar_of(MEMBERS))),
+        ("d.tar.zst", zstd.compress(tar_of(MEMBERS))),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_each_member_has_its_own_path_and_row_numbers(tap, folder, sync, name, content):
+    run = sync({name: content})
+    assert rows(run) == [
+        (f"{name}!a.csv", 1, '{"n":"1"}'),
+        (f"{name}!a.csv", 2, '{"n":"2"}'),
+        (f"{name}!dir/é.CSV.gz", 1, '{"n":"3"}'),
+    ]
+    assert run.records[0]["_sdc_file_path"] == f"file://{folder.path}/{name}!a.csv"
+    assert tap.run(folder.config(file_format="csv"), state=run.state).records == []
+
+
+def test_members_with_one_name_keep_their_rows_apart(sync):
+    out = io.BytesIO(tar_of({"a.csv": b"n\n1\n"}))
+    with tarfile.open(fileobj=out, mode="a") as archive:
+        info = tarfile.TarInfo("a.csv")
+        info.size = 4
+        archive.addfile(info, io.BytesIO(b"n\n2\n"))
+    assert sync({"d.tar": out.getvalue()}).file_names == ["d.tar!a.csv", "d.tar!a.csv!2"]
+
+
+def test_other_members_are_passed_over_with_a_note(sync):
+    others = ["../up.csv", "/root.csv", "__MACOSX/._a.csv", "x/.DS_Store", "README.md", "b.json"]
+    members = dict.fromkeys(others, b"\0junk") | {"link.csv": "/etc/passwd", "a.csv": b"n\n1\n"}
+    run = sync({"d.tar": tar_of(members)})
+    assert run.file_names == ["d.tar!a.csv"]
+    assert all(f"d.tar!{name}: passed over" in run.stderr for name in [*others, "link.csv"])
+
+
+def test_an_archive_with_nothing_to_read_is_reported(sync):
+    assert "check file_format" in sync({"d.zip": zip_of({"b.json": b"{}"})}).warnings[0]
+
+
+def test_avro_members_need_no_extension(sync):
+    members = {"README": b"Read me.", "part-0": avro_file("long", [7])}
+    assert rows(sync({"d": zip_of(members)}, file_format="avro")) == [("d!part-0", 1, "7")]
+
+
+def test_archives_nest_up_to_a_limit(sync):
+    three = zip_of({"b.tar": tar_of({"c.zip": zip_of({"a.csv": b"n\n1\n"})})})
+    assert sync({"d.zip": three}).file_names == ["d.zip!b.tar!c.zip!a.csv"]
+    assert "limit of 3 archives" in sync({"d.zip": zip_of({"e.zip": three})}, expect=1).error
+
+
+def with_password(archive):
+    """Sets the flag in both headers, which is all that a reader without the password can see."""
+    marked = bytearray(archive)
+    for signature, offset in (b"PK\x03\x04", 6), (b"PK\x01\x02", 8):
+        struct.pack_into("<H", marked, marked.index(signature) + offset, 1)
+    return bytes(marked)
+
+
+def flipped(content, position):
+    return content[:position] + bytes([content[position] ^ 1]) + content[position:][1:]
+
+
+TWO = {"a.csv": b"n\n" + b"1\n" * 50, "b.csv": b"n\n2\n"}
+DAMAGED = {
+    "zip cut in its directory": (zip_of(TWO)[:-30], "cut short"),
+    "zip cut in a member": (zip_of(TWO)[:40], "cut short"),
+    "zip with a flipped bit": (flipped(zip_of(TWO, zipfile.ZIP_STORED), 41), "CRC"),
+    "zip with a password": (with_password(zip_of(TWO)), "password"),
+    "tar cut in a member": (tar_of(TWO)[:550], "cut short"),
+    "tar cut between members": (tar_of(TWO)[:1024], "cut short"),
+    "tar with a damaged header": (flipped(tar_of(TWO), 1030), "damaged"),
+    "tgz with a wrong checksum": (flipped(gzip.compress(tar_of(TWO)), -6), "gzip"),
+    "tgz without its end": (gzip.compress(tar_of(TWO))[:-4], "gzip"),
+}
+
+
+@pytest.mark.parametrize(("content", "cause"), DAMAGED.values(), ids=DAMAGED)
+def test_a_damaged_archive_is_a_bad_file(sync, content, cause):
+    error = sync({"0.zip": content}, expect=1).error
+    assert "0.zip" in error
+    assert cause in error
+    assert sync({"1.csv": b"n\n1\n"}, on_bad_file="skip").file_names == ["1.csv"]
+
+
+@pytest.mark.parametrize("wrap", [zip_of, tar_of])
+def test_an_archive_cut_anywhere_never_passes_for_whole(tap, folder, wrap):
+    whole = wrap(TWO)
+    sizes = range(4, len(whole)) if wrap is zip_of else range(512, 2560, 7)
+    for size in sizes:
+        folder.put(f"{size}.zip", whole[:size])
+    run = tap.run(folder.config(file_format="csv", on_bad_file="skip"))
+    assert (run.records, len(run.warnings)) == ([], len(sizes))
+
+
+def test_a_zip_too_large_for_memory_is_read_from_disk(sync):
+    lines = [random.Random(n).randbytes(500_000).hex() for n in range(20)]
+    members = {f"{n}.txt": line for n, line in enumerate(lines)}
+    run = sync({"d.zip": zip_of(members, zipfile.ZIP_STORED)}, file_format="lines")
+    assert [record["payload"] for record in run.records] == lines
+
+
+def test_a_blob_is_opened_only_if_it_is_named_as_an_archive(sync):
+    content = zip_of({"a.txt": b"text"})
+    run = sync({"a.jar": content, "b.zip": content}, file_format="blob")
+    assert sorted(rows(run)) == [
+        ("a.jar", 1, base64.b64encode(content).decode()),
+        ("b.zip!a.txt", 1, "text"),
+    ]
+
+
+def test_without_a_pattern_a_format_takes_its_own_extensions(sync):
+    files = dict.fromkeys(["a.csv", "b.TSV", "c.txt", "_SUCCESS", "d.json", "csv"], b"n\n1\n")
+    files["e.csv.GZ"] = gzip.compress(b"n\n1\n")
+    assert set(sync(files).file_names) == {"a.csv", "b.TSV", "e.csv.GZ"}
+    assert sync({}, file_glob="*.txt").file_names == ["c.txt"]
+    assert sync({}, objects=["csv"]).file_names == ["csv"]
+
+
+def test_auto_goes_by_each_extension(sync):
+    files = {
+        "a.csv": b"n\n1\n",
+        "b.zip": zip_of({"c.jsonl": b'{"n":"2"}\n', "d.xml": b"<l><r><n>3</n></r></l>"}),
+        "e.avro": avro_file({"type": "map", "values": "string"}, [{"n": "4"}]),
+        "notes.pdf": b"%PDF",
+    }
+    assert sorted(row["n"] for row in sync(files, file_format="auto").payloads) == list("1234")
+    assert "set file_format" in sync({}, file_format="auto", file_glob="*.pdf", expect=1).error
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [base64.b64encode, base64.encodebytes, lambda b: base64.urlsafe_b64encode(b).rstrip(b"=")],
+)
+def test_base64_is_decoded_before_all_else(sync, encode):
+    lines = [random.Random(n).randbytes(1000).hex() for n in range(200)]
+    content = encode(gzip.compress("\n".join(lines).encode()))
+    run = sync({"a": content}, file_format="lines", decode_base64=True)
+    assert [record["payload"] for record in run.records] == lines
+
+
+def test_what_is_not_base64_is_a_bad_file(sync):
+    error = sync({"a.csv": b"bg,oK"}, decode_base64=True, expect=1).error
+    assert "not base64 at byte 3" in error
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "shift_jis", "gb18030"])
+def test_characters_are_converted_across_every_seam(sync, encoding):
+    lines = ["a" * (n % 7) + "日本語" * 50 for n in range(1500)]
+    run = sync({"a": "\n".join(lines).encode(encoding)}, file_format="lines", encoding=encoding)
+    assert [record["payload"] for record in run.records] == lines
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding"), [(b"n\n\x81\n", "windows-1252"), (b"\xff\xfen\0\n", "utf-16")]
+)
+def test_text_that_is_not_in_its_encoding_is_a_bad_file(sync, content, encoding):
+    error = sync({"a.csv": content}, encoding=encoding, expect=1).error
+    assert f"is not {encoding}; set encoding" in error
