@@ -1,6 +1,7 @@
 /* SHA-256 and CRC32C. */
 #pragma once
 
+#include <openssl/sha.h>
 #include <stdint.h>
 
 #include "base/view.h"
@@ -8,9 +9,8 @@
 #define SHA256_BYTES 32
 #define SHA256_HEX_BYTES 64
 
-/* A context that is reused from one digest to the next, by one thread. Zeroed is valid. */
 struct sha256 {
-    struct evp_md_ctx_st *context;
+    SHA256_CTX context;
 };
 
 void sha256_begin(struct sha256 *hash);
@@ -19,8 +19,6 @@ void sha256_finish(struct sha256 *hash, unsigned char digest[SHA256_BYTES]);
 
 /* In lower case, with no NUL after it. */
 void sha256_finish_hex(struct sha256 *hash, char hex[SHA256_HEX_BYTES]);
-
-void sha256_free(struct sha256 *hash);
 
 /* The CRC32C of some bytes whose CRC32C is `crc` (0 for none) followed by `bytes`. */
 uint32_t crc32c_extend(uint32_t crc, struct view bytes);

@@ -151,7 +151,6 @@ void record_trim(struct record *record)
 void record_free(struct record *record)
 {
     scanner_free(&record->scanner);
-    sha256_free(&record->digest);
     buffer_free(&record->problems);
     buffer_free(&record->json);
     buffer_free(&record->cell);

@@ -71,7 +71,6 @@ TEST(digests_and_base64_match_their_published_vectors)
         assert_string_equal(hex,
                             "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
     }
-    sha256_free(&hash);
     assert_int_equal(crc32c_extend(crc32c_extend(0, VIEW("1234")), VIEW("56789")), 0xe3069283);
     assert_int_equal(
         crc32c_join(crc32c_extend(0, VIEW("1234")), crc32c_extend(0, VIEW("56789")), 5),

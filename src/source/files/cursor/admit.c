@@ -26,7 +26,6 @@ void cursor_begin(struct cursor *cursor)
 void cursor_free(struct cursor *cursor)
 {
     position_free(&cursor->position);
-    sha256_free(&cursor->hash);
     mark_free(&cursor->newest_done);
     mark_free(&cursor->lift);
     queue_free(&cursor->queue);

@@ -147,7 +147,6 @@ static void add_advanced_files(const struct cursor *cursor, struct mark floor,
                        ? fingerprint_of_name(&hash, file->name)
                        : cursor_fingerprint(cursor, &hash, file, cursor->options->timestamp_mode));
     }
-    sha256_free(&hash);
 }
 
 json_t *cursor_save(const struct cursor *cursor)

@@ -50,7 +50,8 @@ struct fetcher *fetcher_new(struct store *store, size_t parallel)
     size_t share = size_max(MOST_AHEAD_BYTES / (2 * parallel), SMALLEST_RANGE_BYTES);
     size_t range_size = store->is_local ? LOCAL_RANGE_BYTES : size_min(share, LARGEST_RANGE_BYTES);
     struct pool_options pool = {
-        .threads = parallel,
+        /* The kernel reads a local file ahead by itself. */
+        .threads = store->is_local ? 0 : parallel,
         .slots = SLOTS_PER_THREAD * parallel,
         .bytes = size_min(2 * parallel * range_size, MOST_AHEAD_BYTES),
         .run = run_fetch,
