@@ -118,6 +118,7 @@ static uint32_t read_indexes(struct encoded *encoded, struct cell *cells, uint32
             return 0;
         cells[i] = dictionary.cells ? dictionary.cells[indexes[i]]
                                     : dictionary_stored(&dictionary, indexes[i]);
+        __builtin_prefetch(cells[i].data);
     }
     return count;
 }

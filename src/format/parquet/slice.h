@@ -32,7 +32,7 @@ struct slices {
  * `row` of its group, starts. */
 struct slices *slices_new(size_t count, uint32_t rows);
 void slices_hold(struct slices *slices, size_t index, struct page *first, uint64_t row);
-void slices_free(void *slices);
+void slices_free(void *opaque);
 
 /* Moves each to the first row. `is_again` says that they have been read from. */
 bool slices_begin(struct slices *slices, bool is_again, struct inflater *inflater,
