@@ -76,7 +76,7 @@ static bool begin(struct slice *slice, uint32_t rows, bool is_again, struct infl
     slice->page = slice->first_page;
     slice->pages_left = slice->page_count - 1;
     slice->entries_wanted = slice->leaf->repetition ? UINT64_MAX : rows;
-    slice->at = slice->count = 0;
+    slice->at = slice->count = slice->values_due = 0;
     slice->cell = slice->cells_end = slice->cells;
     if (!page_prepare(slice->page, inflater, error))
         return false;
@@ -86,8 +86,11 @@ static bool begin(struct slice *slice, uint32_t rows, bool is_again, struct infl
     } else {
         page_find(slice->page, place);
     }
-    page_evict(slice->page);
-    return !place->damage || slice_fail(slice, place->damage, error);
+    if (place->damage)
+        return slice_fail(slice, place->damage, error);
+    /* Now, while what the walk touched of a spilled page is still in memory. */
+    return slice_read_levels(slice, inflater, error) != STEP_FAILED &&
+           (slice->values_due == 0 || slice_read_cells(slice, error));
 }
 
 bool slices_begin(struct slices *slices, bool is_again, struct inflater *inflater,
