@@ -3,17 +3,31 @@
 #include "cli/document.h"
 #include "singer/catalog.h"
 
+static bool needs_files(const struct tap *tap)
+{
+    for (size_t i = 0; i < tap->table_count; i++) {
+        if (table_has_columns(&tap->tables[i]))
+            return true;
+    }
+    return false;
+}
+
 bool command_discover(struct tap *tap, struct error *error)
 {
-    /* The plans are made only to check their settings, which takes neither network nor key. */
-    tap->google = (struct google_options){.auth = AUTH_ANONYMOUS,
-                                          .endpoint = tap->google.endpoint,
-                                          .stall_timeout = tap->google.stall_timeout};
+    /* Raw tables get plans only to check their settings, which takes neither network nor key. */
+    if (!needs_files(tap))
+        tap->google = (struct google_options){.auth = AUTH_ANONYMOUS,
+                                              .endpoint = tap->google.endpoint,
+                                              .stall_timeout = tap->google.stall_timeout};
     if (!tap_open_store(tap, error))
         return false;
     for (size_t i = 0; i < tap->table_count; i++) {
         if (!tap_resume_table(tap, &tap->tables[i], false, error))
             return false;
+    }
+    for (struct table *table = tap->tables; table < tap->tables + tap->table_count; table++) {
+        if (!table_discover(table, tap->store, error))
+            return error_prefix(error, "%s", table_name(table));
     }
 
     json_t *streams = json_array();

@@ -140,12 +140,23 @@ static struct plan_options for_plan(const json_t *config, const json_t *table, i
     };
 }
 
+static bool has_columns(const json_t *table)
+{
+    const struct format *format = format_named(text(table, "file_format"));
+    if (text(table, "schema_mode"))
+        return is(table, "schema_mode", "columns");
+    return !format || !format->is_raw_by_default;
+}
+
 static struct shape_options for_shape(const json_t *config, const json_t *table)
 {
     static const char *const formats[] = {
         [BODY_JSON] = "json", [BODY_TEXT] = "text", [BODY_BASE64] = "base64"};
     static const char *const policies[] = {
         [BAD_RECORD_KEEP] = "keep", [BAD_RECORD_SKIP] = "skip", [BAD_RECORD_FAIL] = "fail"};
+    static const char *const drift_policies[] = {[NEW_COLUMN_EXTRA] = "extra",
+                                                 [NEW_COLUMN_SKIP_FILE] = "skip_file",
+                                                 [NEW_COLUMN_FAIL] = "fail"};
     return (struct shape_options){
         .table = text(table, "name"),
         .metadata_prefix = text(config, "metadata_prefix"),
@@ -154,6 +165,11 @@ static struct shape_options for_shape(const json_t *config, const json_t *table)
         .on_bad_record = CHOICE(table, "on_bad_record", policies),
         .promoted_columns = json_object_get(table, "promoted_columns"),
         .primary_keys = json_object_get(table, "primary_keys"),
+        .record_filter = text(table, "record_filter"),
+        .column_types = json_object_get(table, "column_types"),
+        .has_columns = has_columns(table),
+        .keeps_names = is(table, "column_names", "as_is"),
+        .on_new_columns = CHOICE(table, "on_new_columns", drift_policies),
     };
 }
 
@@ -172,7 +188,7 @@ static struct reading_options for_reading(const json_t *table)
     return (struct reading_options){
         .format = format_named(text(table, "file_format")),
         .decodes_base64 = flag(table, "decode_base64"),
-        .of_format.wants_fields = is(table, "envelope", "pubsub"),
+        .of_format.wants_fields = is(table, "envelope", "pubsub") || has_columns(table),
         .of_format.encoding = is_utf8 ? NULL : encoding,
         .of_format.csv = {.delimiter = text(csv, "delimiter"),
                           .quote = text(csv, "quote"),
@@ -197,6 +213,7 @@ struct table_options settings_for_table(const json_t *config, const json_t *tabl
         .reading = for_reading(table),
         .skips_bad_files = is(table, "on_bad_file", "skip"),
         .has_file_log = flag(table, "file_log"),
+        .sample_files = count(table, "sample_files"),
     };
 }
 

@@ -228,6 +228,10 @@ static bool check(struct validator *validator, json_t *value, const json_t *sche
 {
     if (!schema)
         return true;
+    /* The one choice that the schema has is between a word and an object. */
+    const json_t *forms = json_object_get(schema, "oneOf");
+    if (forms)
+        return check(validator, value, json_array_get(forms, json_is_object(value)));
     if (json_object_get(schema, "enum"))
         return check_choice(validator, value, json_object_get(schema, "enum"));
     if (!check_type(validator, value, json_object_get(schema, "type")))

@@ -1,6 +1,7 @@
 /* What all the RECORD lines of one file share, worked out once. Any thread may read it. */
 #pragma once
 
+#include "record/columns/match.h"
 #include "record/envelope.h"
 #include "record/shape.h"
 
@@ -16,18 +17,43 @@ struct file_facts {
     const struct columns *columns; /* as the file declares them, or NULL */
 };
 
+/* A column that each row decides. */
+struct row_column {
+    struct view label;
+    size_t position;     /* in the stream */
+    size_t slot;         /* as in its shape_column */
+    bool is_plain_field; /* a field's column, of text, and no key */
+};
+
 struct layout {
     const struct shape *shape;
     enum record_form form;
     struct envelope envelope;
+    bool is_json; /* a record that does not come as fields is meant to be JSON */
+
+    /* Of the fields that the file declares, unless one of them is a Pub/Sub body. */
+    size_t declared_count;
+    struct view *labels; /* `,"name":`, or nothing for Pub/Sub's own */
+    struct buffer label_text;
+    struct match match; /* in columns mode; else zeroed */
+
     struct buffer file_values[ORIGIN_ROW_NUMBER];
     struct buffer start; /* of the line, with the columns that the file decides */
     struct buffer end;
-    size_t *row_columns; /* the others, in the order to write them */
+    struct row_column *row_columns; /* the others, in the order to write them */
     size_t row_column_count;
 };
 
 void layout_init(struct layout *layout, const struct shape *shape, const struct file_facts *file);
+
+static inline bool layout_gives_fields(const struct layout *layout, const struct row *row)
+{
+    return layout->form == FORM_DECODED && !row->json.size &&
+           layout->envelope.positions[ENVELOPE_DATA] == ENVELOPE_ABSENT;
+}
+
+/* Appends `,"name":`. */
+void layout_write_label(struct buffer *out, struct view name);
 
 /* A zeroed layout is valid too. */
 void layout_free(struct layout *layout);

@@ -2,16 +2,18 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/limits.h"
 #include "base/utf8.h"
-#include "json/writer.h"
+#include "record/join.h"
 
 #define MOST_PROBLEM_BYTES 1000
 
 void record_add_problem(struct record *record, const char *format, ...)
 {
     struct buffer *problems = &record->problems;
+    record->problem_count++;
     if (problems->size > MOST_PROBLEM_BYTES)
         return;
     char text[MOST_PROBLEM_BYTES];
@@ -24,22 +26,44 @@ void record_add_problem(struct record *record, const char *format, ...)
     utf8_append_repaired(problems, view_of(text));
 }
 
+struct evaluator *record_evaluator(struct record *record)
+{
+    if (!record->evaluator)
+        record->evaluator = evaluator_new();
+    return record->evaluator;
+}
+
+static const char *noun_of(const struct shape *shape)
+{
+    return shape->options.has_envelope ? "body" : "record";
+}
+
 static void scan(struct record *record, const struct shape *shape, struct view json)
 {
     size_t mark = view_starts_with(json, UTF8_BYTE_ORDER_MARK) ? UTF8_BYTE_ORDER_MARK.size : 0;
     struct scanner *scanner = &record->scanner;
-    record->has_paths = scanner_scan(scanner, &shape->watch, view_after(json, mark));
-    if (record->has_paths)
+    scanner->lists_members = shape->options.has_columns;
+    record->is_scanned = scanner_scan(scanner, &shape->watch, view_after(json, mark));
+    if (record->is_scanned)
         return;
     size_t offset = mark + scanner->fault_offset;
+    const char *noun = noun_of(shape);
     if (scanner->is_too_deep)
-        record_add_problem(record, "the body nests deeper than the limit of 512 levels");
+        record_add_problem(record, "the %s nests deeper than the limit of 512 levels", noun);
     else if (json.size == 0)
-        record_add_problem(record, "the body is not JSON: it is empty");
+        record_add_problem(record, "the %s is not JSON: it is empty", noun);
     else if (offset == json.size)
-        record_add_problem(record, "the body is not JSON: it ends too soon");
+        record_add_problem(record, "the %s is not JSON: it ends too soon", noun);
     else
-        record_add_problem(record, "the body is not JSON from byte %zu on", offset + 1);
+        record_add_problem(record, "the %s is not JSON from byte %zu on", noun, offset + 1);
+}
+
+static void fall_back_to_base64(struct record *record, const struct shape *shape, const char *cause)
+{
+    record->payload_kind = VALUE_BYTES;
+    record->is_raw = true;
+    record_add_problem(record, "the %s %s, so %s is base64", noun_of(shape), cause,
+                       shape->options.has_columns ? "_raw" : "the payload");
 }
 
 /* A body is whatever bytes someone published. */
@@ -53,49 +77,17 @@ static void read_body(struct record *record, const struct shape *shape, struct v
         return;
 
     if (!utf8_is_valid(body)) {
-        record->payload_kind = VALUE_BYTES;
-        record_add_problem(record, "the body is not UTF-8, so the payload is base64");
+        fall_back_to_base64(record, shape, "is not UTF-8");
         return;
     }
     if (needs_json)
         scan(record, shape, body);
+    if (record->is_scanned)
+        return;
+    record->is_raw = format == BODY_JSON;
     /* JSON cannot hold a bare NUL. */
-    if (!record->has_paths && body.size && memchr(body.data, '\0', body.size)) {
-        record->payload_kind = VALUE_BYTES;
-        record_add_problem(record, "the body holds a NUL, so the payload is base64");
-    }
-}
-
-/* The JSON of a decoder needs a scan only for its paths. */
-static void read_json(struct record *record, const struct shape *shape, struct view json)
-{
-    record->payload = json;
-    record->payload_kind = VALUE_STRING;
-    if (shape->has_paths)
-        scan(record, shape, json);
-}
-
-/* Under a topic schema, the body is the record without Pub/Sub's own fields. */
-static struct view join_fields(struct record *record, const struct envelope *envelope,
-                               const struct row *row)
-{
-    struct buffer *json = &record->json;
-    json->size = 0;
-    buffer_append_byte(json, '{');
-    for (size_t i = 0; i < row->field_count; i++) {
-        const struct field *field = &row->fields[i];
-        if (envelope_holds(envelope, i))
-            continue;
-        if (row->original.data)
-            sha256_add(&record->digest, field->encoded);
-        if (json->size > 1)
-            buffer_append_byte(json, ',');
-        json_write_string(json, field->name);
-        buffer_append_byte(json, ':');
-        row_write_value(json, field->kind, field->value);
-    }
-    buffer_append_byte(json, '}');
-    return buffer_view(json);
+    if (body.size && memchr(body.data, '\0', body.size))
+        fall_back_to_base64(record, shape, "holds a NUL");
 }
 
 static enum body_format body_format_of(const struct layout *layout, struct view body)
@@ -109,49 +101,111 @@ static enum body_format body_format_of(const struct layout *layout, struct view 
     return is_binary ? BODY_BASE64 : BODY_TEXT;
 }
 
-void record_read(struct record *record, const struct layout *layout, const struct row *row)
+/* Each reader returns the bytes to hash. */
+static struct view read_message(struct record *record, const struct shape *shape,
+                                const struct field *body)
 {
-    record->problems.size = 0;
-    record->has_paths = false;
-    if (row->problem)
-        record_add_problem(record, "%s", row->problem);
-
-    sha256_begin(&record->digest);
-    size_t data = layout->envelope.positions[ENVELOPE_DATA];
-    if (data != ENVELOPE_ABSENT) {
-        const struct field *body = &row->fields[data];
-        struct view bytes = body->kind == VALUE_NULL ? VIEW("") : body->value;
-        sha256_add(&record->digest, bytes);
-        if (body->kind == VALUE_NULL)
-            record->payload_kind = VALUE_NULL;
-        else
-            read_body(record, layout->shape, bytes, layout->shape->options.body_format);
-    } else if (layout->form != FORM_DECODED) {
-        sha256_add(&record->digest, row->original);
-        read_body(record, layout->shape, row->original, body_format_of(layout, row->original));
-    } else if (row->json.size) {
-        sha256_add(&record->digest, row->original.data ? row->original : row->json);
-        read_json(record, layout->shape, row->json);
+    if (body->kind == VALUE_NULL) {
+        record->payload_kind = VALUE_NULL;
+        record->payload = VIEW("");
     } else {
-        read_json(record, layout->shape, join_fields(record, &layout->envelope, row));
-        if (!row->original.data)
-            sha256_add(&record->digest, record->payload);
+        read_body(record, shape, body->value, shape->options.body_format);
+    }
+    return record->payload;
+}
+
+/* The JSON of a decoder needs a scan only for its paths and its members. */
+static struct view read_decoded(struct record *record, const struct layout *layout,
+                                const struct row *row)
+{
+    const struct shape *shape = layout->shape;
+    bool has_columns = shape->options.has_columns;
+    record->payload_kind = VALUE_STRING;
+    record->payload = row->json;
+    if (!row->json.size && (!has_columns || shape->has_paths || !row->original.data))
+        record->payload = join_fields(record, layout, row);
+    if (shape->has_paths || (has_columns && row->json.size))
+        scan(record, shape, record->payload);
+    record->is_raw = row->json.size && !record->is_scanned;
+    return row->original.data ? row->original : record->payload;
+}
+
+/* What the filter cannot read is a bad record, and is never dropped by it. */
+static bool passes_filter(struct record *record, const struct query *filter)
+{
+    struct error error;
+    bool matches = true;
+    if (!record->is_scanned && record->payload_kind != VALUE_NULL)
+        return true;
+    struct view json = record->is_scanned ? record->scanner.text : VIEW("null");
+    if (query_test(record_evaluator(record), filter, json, &matches, &error))
+        return matches;
+    record_add_problem(record, "record_filter: %s", error.message);
+    return true;
+}
+
+static void hash(struct record *record, const struct layout *layout, const struct row *row,
+                 struct view bytes)
+{
+    sha256_begin(&record->digest);
+    /* Under a topic schema, the body is the record without Pub/Sub's own fields. */
+    if (layout->shape->options.has_envelope && row->original.data &&
+        layout_gives_fields(layout, row)) {
+        for (size_t i = 0; i < row->field_count; i++) {
+            if (!envelope_holds(&layout->envelope, i))
+                sha256_add(&record->digest, row->fields[i].encoded);
+        }
+    } else {
+        sha256_add(&record->digest, bytes);
     }
     sha256_finish_hex(&record->digest, record->hash);
 }
 
+void record_read(struct record *record, const struct layout *layout, const struct row *row)
+{
+    const struct shape *shape = layout->shape;
+    record->problems.size = 0;
+    record->is_scanned = record->is_raw = record->has_spans = false;
+    if (row->problem)
+        record_add_problem(record, "%s", row->problem);
+
+    size_t data = layout->envelope.positions[ENVELOPE_DATA];
+    struct view hashed = row->original;
+    if (data != ENVELOPE_ABSENT)
+        hashed = read_message(record, shape, &row->fields[data]);
+    else if (layout->form == FORM_DECODED)
+        hashed = read_decoded(record, layout, row);
+    else
+        read_body(record, shape, row->original, body_format_of(layout, row->original));
+
+    /* With a value that is not as the file has it, the filter's no could be wrong. */
+    record->is_filtered_out =
+        shape->filter && !row->problem && !passes_filter(record, shape->filter);
+    if (!record->is_filtered_out)
+        hash(record, layout, row, hashed);
+}
+
 void record_trim(struct record *record)
 {
-    buffer_recycle(&record->json, MIB);
-    buffer_recycle(&record->cell, MIB);
-    buffer_recycle(&record->scanner.stops, MIB);
-    buffer_recycle(&record->scanner.name, MIB);
+    struct buffer *buffers[] = {&record->json,      &record->extra,         &record->unescaped,
+                                &record->rewritten, &record->scanner.stops, &record->scanner.name};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_recycle(buffers[i], MIB);
+    if (record->scanner.member_capacity > 4 * (size_t)LIMIT_COLUMNS)
+        scanner_free(&record->scanner);
+    if (record->own_match.names.capacity > MIB)
+        match_free(&record->own_match);
 }
 
 void record_free(struct record *record)
 {
     scanner_free(&record->scanner);
+    evaluator_free(record->evaluator);
+    match_free(&record->own_match);
     buffer_free(&record->problems);
     buffer_free(&record->json);
-    buffer_free(&record->cell);
+    buffer_free(&record->extra);
+    buffer_free(&record->unescaped);
+    buffer_free(&record->rewritten);
+    free(record->spans);
 }

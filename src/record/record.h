@@ -1,22 +1,45 @@
-/* A row as the columns see it: its hash, its payload, the values of its paths, and what is wrong
- * with it. One thread reuses one record from row to row. Zeroed is valid. */
+/* A row as the columns see it: its hash, its payload or fields, the values of its paths, and what
+ * is wrong with it. One thread reuses one record from row to row. Zeroed is valid. */
 #pragma once
 
 #include "base/digest.h"
 #include "record/layout.h"
 #include "json/scan.h"
 
+/* Where a field's value stands in the record's JSON. */
+struct span {
+    size_t start, size;
+};
+
 struct record {
     char hash[SHA256_HEX_BYTES];
     enum value_kind payload_kind; /* VALUE_STRING, VALUE_BYTES or VALUE_NULL */
     struct view payload;
-    bool has_paths;         /* the scanner holds their values */
+    bool is_scanned;        /* the payload is JSON, and the scanner holds the paths' values */
+    bool is_raw;            /* the payload is not what it was meant to be, so it has no fields */
+    bool is_filtered_out;   /* and then nothing else is set */
     struct buffer problems; /* empty, unless this is a bad record */
+    size_t problem_count;
+
+    /* In columns mode, its top-level items: `fields`, or else `members`. */
+    const struct field *fields;
+    const struct scanned_member *members;
+    size_t item_count;
+    const struct match *match;
+    bool has_spans;         /* `json` is the fields, with a span for each */
+    bool is_refused_as_new; /* set when on_new_columns fails a row; the caller clears it */
+    struct buffer extra;    /* an object that is not closed yet, or nothing */
 
     struct scanner scanner;
+    struct evaluator *evaluator;
     struct sha256 digest;
     struct buffer json;
-    struct buffer cell; /* for a value that has to be rewritten */
+    struct span *spans;
+    size_t span_capacity;
+    struct field whole_field; /* for a record that is no object */
+    struct scanned_member whole_member;
+    struct match own_match;
+    struct buffer unescaped, rewritten; /* for one value at a time */
 };
 
 /* The record borrows from the row. */
@@ -24,6 +47,8 @@ void record_read(struct record *record, const struct layout *layout, const struc
 
 void record_add_problem(struct record *record, const char *format, ...)
     __attribute__((format(printf, 2, 3), cold));
+
+struct evaluator *record_evaluator(struct record *record);
 
 /* Gives back what an oversize row took. */
 void record_trim(struct record *record);

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "json/writer.h"
 
 static const struct own_column {
     const char *name;
@@ -23,14 +24,20 @@ static const struct own_column {
     [ORIGIN_ATTRIBUTES] = {"pubsub_attributes", COLUMN_STRING, true},
 };
 
-static struct shape_column *add_column(struct shape *shape, enum origin origin, char *name,
-                                       enum column_type type, bool is_nullable)
+struct shape_column *shape_add_column(struct shape *shape, enum origin origin, char *name,
+                                      enum column_type type, bool is_nullable)
 {
-    struct shape_column *column = &shape->columns[shape->stream.column_count];
+    size_t position = shape->stream.column_count;
+    shape->columns =
+        memory_extend(shape->columns, position, &shape->column_capacity, sizeof *shape->columns);
+    struct shape_column *column = &shape->columns[position];
     column->origin = origin;
-    column->label = memory_format(",\"%s\":", name);
-    column->label_size = strlen(column->label);
+    buffer_append_byte(&column->label, ',');
+    json_write_string(&column->label, view_of(name));
+    buffer_append_byte(&column->label, ':');
     stream_add_column(&shape->stream, name, type, is_nullable);
+    if (origin >= ORIGIN_PATH)
+        shape->stream.columns[position].type_owner = TYPE_OF_CATALOG;
     return column;
 }
 
@@ -39,61 +46,50 @@ static void add_own_columns(struct shape *shape)
     enum origin end = shape->options.has_envelope ? ORIGIN_PATH : ORIGIN_MESSAGE_ID;
     for (enum origin origin = 0; origin < end; origin++) {
         const struct own_column *own = &own_columns[origin];
-        const char *prefix = origin < ORIGIN_PAYLOAD ? shape->options.metadata_prefix : "";
-        add_column(shape, origin, memory_format("%s%s", prefix, own->name), own->type,
-                   own->is_nullable);
+        bool is_extra = origin == ORIGIN_PAYLOAD && shape->options.has_columns;
+        const char *prefix =
+            origin < ORIGIN_PAYLOAD || is_extra ? shape->options.metadata_prefix : "";
+        shape_add_column(shape, origin,
+                         memory_format("%s%s", prefix, is_extra ? "extra" : own->name), own->type,
+                         own->is_nullable);
     }
     shape->stream.replication_key = shape->stream.columns[ORIGIN_FILE_TIME].name;
 }
 
-static bool is_postgres_system_column(const char *name)
-{
-    static const char *const names[] = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    }
-    return false;
-}
-
-static bool add_promoted_column(struct shape *shape, const char *name, const char *path,
+static bool add_promoted_column(struct shape *shape, const char *name, const char *text,
                                 struct error *error)
 {
     if (stream_find_column(&shape->stream, name))
         return error_set(error, ERROR_CONFIG, "the tap has a column of that name; choose another");
-    if (is_postgres_system_column(name))
+    if (name_is_of_system(name))
         return error_set(error, ERROR_CONFIG,
                          "PostgreSQL keeps that name for a system column; choose another");
+    struct query *query = query_parse(view_of(text), error);
+    if (!query)
+        return error_prefix(error, "\"%.200s\"", text);
+    const struct path *path = query_as_path(query);
     struct shape_column *column =
-        add_column(shape, ORIGIN_PATH, memory_copy_text(view_of(name)), COLUMN_STRING, true);
-    if (!path_parse(view_of(path), &column->path, error))
-        return error_prefix(error, "\"%.200s\"", path);
-    column->slot = watch_add(&shape->watch, &column->path);
+        shape_add_column(shape, path ? ORIGIN_PATH : ORIGIN_QUERY, memory_copy_text(view_of(name)),
+                         COLUMN_STRING, true);
+    column->query = query;
+    if (path)
+        column->slot = watch_add(&shape->watch, path);
+    else
+        stream_find_column(&shape->stream, name)->type_owner = TYPE_OF_TAP;
     shape->has_paths = true;
     return true;
 }
 
-static bool set_key(struct shape *shape, struct error *error)
-{
-    struct stream *stream = &shape->stream;
-    json_t *place = json_pack("[s,s]", stream->columns[ORIGIN_FILE_PATH].name,
-                              stream->columns[ORIGIN_ROW_NUMBER].name);
-    const json_t *chosen = shape->options.primary_keys;
-    bool is_valid = stream_set_key(stream, chosen ? chosen : place, error);
-    json_decref(place);
-    return is_valid || error_prefix(error, "primary_keys");
-}
-
 bool shape_init(struct shape *shape, const struct shape_options *options, struct error *error)
 {
-    size_t promoted_count = json_object_size(options->promoted_columns);
     *shape = (struct shape){
         .options = *options,
         .stream = {.name = memory_copy_text(view_of(options->table)), .is_selected = true},
-        .columns = memory_new(ORIGIN_PATH + promoted_count, sizeof *shape->columns),
+        .roster = {.stream = &shape->stream, .keeps_names = options->keeps_names},
+        .has_paths = options->record_filter != NULL,
     };
     add_own_columns(shape);
-    if (shape->stream.column_count + promoted_count > LIMIT_COLUMNS)
+    if (shape->stream.column_count + json_object_size(options->promoted_columns) > LIMIT_COLUMNS)
         return error_set(error, ERROR_CONFIG,
                          "promoted_columns: the stream would pass the limit of 10,000 columns; "
                          "promote fewer");
@@ -104,16 +100,21 @@ bool shape_init(struct shape *shape, const struct shape_options *options, struct
         if (!add_promoted_column(shape, name, json_string_value(path), error))
             return error_prefix(error, "promoted_columns.%s", name);
     }
-    return set_key(shape, error);
+    if (options->record_filter &&
+        !(shape->filter = query_parse_filter(view_of(options->record_filter), error)))
+        return error_prefix(error, "record_filter: \"%.200s\"", options->record_filter);
+    return true;
 }
 
 void shape_free(struct shape *shape)
 {
     watch_free(&shape->watch);
+    query_free(shape->filter);
     for (size_t i = 0; i < shape->stream.column_count; i++) {
-        free(shape->columns[i].label);
-        path_free(&shape->columns[i].path);
+        buffer_free(&shape->columns[i].label);
+        query_free(shape->columns[i].query);
     }
     free(shape->columns);
+    roster_free(&shape->roster);
     stream_free(&shape->stream);
 }

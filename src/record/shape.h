@@ -1,7 +1,9 @@
 /* What a table's records look like: its stream, and where each column's value comes from. */
 #pragma once
 
-#include "singer/stream.h"
+#include "record/cast/cast.h"
+#include "record/columns/roster.h"
+#include "json/query/query.h"
 #include "json/watch.h"
 
 enum body_format {
@@ -16,6 +18,12 @@ enum bad_record_policy {
     BAD_RECORD_FAIL,
 };
 
+enum new_column_policy {
+    NEW_COLUMN_EXTRA,
+    NEW_COLUMN_SKIP_FILE,
+    NEW_COLUMN_FAIL,
+};
+
 /* Borrowed until shape_free. */
 struct shape_options {
     const char *table;
@@ -24,7 +32,13 @@ struct shape_options {
     enum body_format body_format;
     enum bad_record_policy on_bad_record;
     json_t *promoted_columns;   /* an object of JSONPaths */
+    const char *record_filter;  /* or NULL */
     const json_t *primary_keys; /* an array of names, or NULL for the file's path and the row */
+    json_t *column_types;       /* an object of type names, or of objects with a type */
+
+    bool has_columns; /* a column for each field, in place of the payload */
+    bool keeps_names;
+    enum new_column_policy on_new_columns;
 };
 
 /* The first columns of a stream are these, in this order. */
@@ -36,30 +50,40 @@ enum origin {
     ORIGIN_ROW_NUMBER,
     ORIGIN_HASH,
     ORIGIN_PROBLEM,
-    ORIGIN_PAYLOAD,
+    ORIGIN_PAYLOAD,    /* in columns mode, the fields that are in no column */
     ORIGIN_MESSAGE_ID, /* this and the next two only with the envelope */
     ORIGIN_PUBLISH_TIME,
     ORIGIN_ATTRIBUTES,
-    ORIGIN_PATH, /* every promoted column */
+    ORIGIN_PATH,  /* every promoted column that has one value */
+    ORIGIN_QUERY, /* and every other */
+    ORIGIN_FIELD,
 };
 
 struct shape_column {
     enum origin origin;
-    char *label; /* `,"name":` */
-    size_t label_size;
-    struct path path;
-    size_t slot; /* of the path in the watch */
+    struct buffer label; /* `,"name":` */
+    struct spelling spelling;
+    struct query *query;
+    size_t slot; /* of the path in the watch, or of the field's column in the roster */
 };
 
 struct shape {
     struct shape_options options;
     struct stream stream;
     struct shape_column *columns; /* one for each of the stream's */
+    size_t column_capacity;
     struct watch watch;
-    bool has_paths;
+    struct query *filter;
+    bool has_paths; /* or a filter: something reads into the record as JSON */
+    struct roster roster;
 };
 
-/* Fails with ERROR_CONFIG, naming the setting. Call shape_free either way. */
+/* Sets up the tap's own columns and the promoted ones. Fails with ERROR_CONFIG, naming the setting.
+ * Call shape_free either way. The shape must stay where it is. */
 bool shape_init(struct shape *shape, const struct shape_options *options, struct error *error);
+
+/* Takes over `name`. The result lasts until the next column is added. */
+struct shape_column *shape_add_column(struct shape *shape, enum origin origin, char *name,
+                                      enum column_type type, bool is_nullable);
 
 void shape_free(struct shape *shape);

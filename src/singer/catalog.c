@@ -5,6 +5,11 @@
 #include "base/log.h"
 #include "base/view.h"
 
+/* Discovery's notes on a column. With them, a type that the user changed can be told from one that
+ * was found in whichever files were there. */
+#define NOTED_TYPE "discovered-type"
+#define NOTED_SOURCE "source-name"
+
 json_t *catalog_entry(const struct stream *stream)
 {
     const char *method = stream->is_full_table ? "FULL_TABLE" : "INCREMENTAL";
@@ -18,9 +23,12 @@ json_t *catalog_entry(const struct stream *stream)
         const struct stream_column *column = &stream->columns[i];
         const char *inclusion =
             stream_column_is_automatic(stream, column) ? "automatic" : "available";
-        json_array_append_new(
-            metadata, json_pack("{s:[s,s],s:{s:s,s:b}}", "breadcrumb", "properties", column->name,
-                                "metadata", "inclusion", inclusion, "selected-by-default", 1));
+        const char *type =
+            column->type_owner == TYPE_OF_TAP ? NULL : column_type_name(column->type);
+        json_array_append_new(metadata, json_pack("{s:[s,s],s:{s:s,s:b,s:s*,s:s*}}", "breadcrumb",
+                                                  "properties", column->name, "metadata",
+                                                  "inclusion", inclusion, "selected-by-default", 1,
+                                                  NOTED_TYPE, type, NOTED_SOURCE, column->source));
     }
     return json_pack("{s:s,s:s,s:s,s:s*,s:o,s:o,s:o}", "tap_stream_id", stream->name, "stream",
                      stream->name, "replication_method", method, "replication_key", replication_key,
@@ -112,21 +120,12 @@ static bool read_selection(const json_t *metadata, const json_t *older, bool *is
     return true;
 }
 
-static bool apply_key(const json_t *entry, struct stream *stream, struct error *error)
+const json_t *catalog_key(const json_t *entry)
 {
     const json_t *metadata = stream_metadata(entry);
-    const json_t *names = either(
+    return either(
         either(member(metadata, "table-key-properties"), member(metadata, "view-key-properties")),
         member(entry, "key_properties"));
-    if (!names)
-        return true;
-    if (!json_is_array(names))
-        return error_set(error, ERROR_CONFIG, "its key must be a list of column names");
-    json_t *configured = stream_key_names(stream);
-    if (!json_equal(names, configured))
-        log_info("%s: the catalog's key replaces the config's", stream->name);
-    json_decref(configured);
-    return stream_set_key(stream, names, error) || error_prefix(error, "its key");
 }
 
 static bool apply_replication(const json_t *entry, struct stream *stream, struct error *error)
@@ -151,20 +150,74 @@ static bool apply_replication(const json_t *entry, struct stream *stream, struct
     return true;
 }
 
-static bool apply_columns(const json_t *entry, struct stream *stream, struct error *error)
+/* A new object with each column's metadata under its name. */
+static json_t *index_columns(const json_t *entry)
 {
+    json_t *index = json_object();
     const json_t *list = member(entry, "metadata");
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *item = json_array_get(list, i);
         const json_t *breadcrumb = member(item, "breadcrumb");
         const char *name = json_string_value(json_array_get(breadcrumb, 1));
-        struct stream_column *column = name ? stream_find_column(stream, name) : NULL;
-        if (column && json_array_size(breadcrumb) == 2 &&
-            !stream_column_is_automatic(stream, column) &&
-            !read_selection(member(item, "metadata"), NULL, &column->is_selected, error))
-            return error_prefix(error, "column %s", name);
+        if (name && json_array_size(breadcrumb) == 2)
+            json_object_set(index, name, json_object_get(item, "metadata"));
     }
-    return true;
+    return index;
+}
+
+static bool check_columns(const json_t *entry, struct error *error)
+{
+    json_t *index = index_columns(entry);
+    const char *name;
+    json_t *metadata;
+    bool is_selected;
+    json_object_foreach(index, name, metadata)
+    {
+        if (!read_selection(metadata, NULL, &is_selected, error)) {
+            error_write_prefix(error, "column %s", name);
+            break;
+        }
+    }
+    bool is_valid = name == NULL;
+    json_decref(index);
+    return is_valid;
+}
+
+/* check_columns has passed it. */
+static bool is_column_selected(const json_t *metadata)
+{
+    bool is_selected = true;
+    struct error ignored;
+    read_selection(metadata, NULL, &is_selected, &ignored);
+    return is_selected;
+}
+
+static json_t *properties_of(const json_t *entry)
+{
+    return json_object_get(member(entry, "schema"), "properties");
+}
+
+json_t *catalog_fields(const json_t *entry)
+{
+    json_t *fields = json_array();
+    json_t *index = index_columns(entry);
+    const char *name;
+    json_t *schema;
+    json_object_foreach(properties_of(entry), name, schema)
+    {
+        const json_t *metadata = member(index, name);
+        const char *source = json_string_value(member(metadata, NOTED_SOURCE));
+        enum column_type type = COLUMN_STRING;
+        if (!*name || (!source && member(metadata, NOTED_TYPE)))
+            continue;
+        if (!column_type_parse(json_string_value(member(metadata, NOTED_TYPE)), &type))
+            column_type_of_schema(schema, &type);
+        json_array_append_new(fields, json_pack("{s:s,s:s*,s:s,s:b}", "name", name, "source",
+                                                source, "type", column_type_name(type), "selected",
+                                                is_column_selected(metadata)));
+    }
+    json_decref(index);
+    return fields;
 }
 
 static bool allows_type(const json_t *schema, const json_t *type)
@@ -177,22 +230,45 @@ static bool allows_type(const json_t *schema, const json_t *type)
     return !types || json_equal(types, type);
 }
 
-static void warn_of_changed_types(const json_t *entry, const struct stream *stream)
+static void apply_type(const struct stream *stream, struct stream_column *column,
+                       const json_t *theirs, const json_t *metadata)
 {
-    json_t *schema = stream_schema(stream);
-    const char *name;
-    json_t *ours;
-    json_object_foreach(json_object_get(schema, "properties"), name, ours)
-    {
-        const json_t *theirs = member(member(member(entry, "schema"), "properties"), name);
-        const json_t *type = json_array_get(member(ours, "type"), 0);
-        const json_t *format = member(theirs, "format");
-        if (!allows_type(theirs, type) || (format && !json_equal(format, member(ours, "format"))))
-            log_warning("%s: the catalog's type for %s is not used, since its values are sent as "
-                        "%s; cast them in the destination",
-                        stream->name, name, json_string_value(type));
+    enum column_type type;
+    bool is_plain = column_type_of_schema(theirs, &type);
+    if (is_plain && is_text(member(metadata, NOTED_TYPE), column_type_name(type)))
+        return;
+    if (is_plain && column->type_owner == TYPE_OF_CATALOG) {
+        column->type = type;
+        return;
     }
-    json_decref(schema);
+    json_t *ours = stream_column_schema(column);
+    const json_t *format = member(theirs, "format");
+    if (!allows_type(theirs, json_array_get(member(ours, "type"), 0)) ||
+        (format && !json_equal(format, member(ours, "format"))))
+        log_warning("%s: the catalog's type for %s is not used, since %s %s; cast them in the "
+                    "destination",
+                    stream->name, column->name,
+                    column->type_owner == TYPE_OF_CONFIG ? "column_types sends its values as"
+                                                         : "its values are sent as",
+                    column_type_name(column->type));
+    json_decref(ours);
+}
+
+void catalog_apply_columns(const json_t *entry, struct stream *stream)
+{
+    json_t *index = index_columns(entry);
+    for (size_t i = 0; i < stream->column_count; i++) {
+        struct stream_column *column = &stream->columns[i];
+        const json_t *metadata = member(index, column->name);
+        const json_t *schema = member(properties_of(entry), column->name);
+        if (stream_column_is_automatic(stream, column))
+            column->is_selected = true;
+        else if (metadata)
+            column->is_selected = is_column_selected(metadata);
+        if (schema && column->is_selected)
+            apply_type(stream, column, schema, metadata);
+    }
+    json_decref(index);
 }
 
 static bool apply_entry(const json_t *entry, struct stream *stream, struct error *error)
@@ -203,20 +279,23 @@ static bool apply_entry(const json_t *entry, struct stream *stream, struct error
         return false;
     if (!stream->is_selected)
         return true;
-    if (!apply_key(entry, stream, error) || !apply_replication(entry, stream, error) ||
-        !apply_columns(entry, stream, error))
-        return false;
-    warn_of_changed_types(entry, stream);
-    return true;
+    if (catalog_key(entry) && !json_is_array(catalog_key(entry)))
+        return error_set(error, ERROR_CONFIG, "its key must be a list of column names");
+    return apply_replication(entry, stream, error) && check_columns(entry, error);
 }
 
-bool catalog_apply(const json_t *catalog, struct stream *stream, struct error *error)
+bool catalog_apply_stream(const json_t *catalog, struct stream *stream, const json_t **entry,
+                          struct error *error)
 {
     const char *name;
+    *entry = NULL;
     for (size_t i = 0; (name = catalog_stream_name(catalog, i)); i++) {
-        if (strcmp(name, stream->name) == 0)
-            return apply_entry(entry_at(catalog, i), stream, error) ||
-                   error_prefix(error, "stream %s", name);
+        if (strcmp(name, stream->name) != 0)
+            continue;
+        if (!apply_entry(entry_at(catalog, i), stream, error))
+            return error_prefix(error, "stream %s", name);
+        *entry = stream->is_selected ? entry_at(catalog, i) : NULL;
+        return true;
     }
     stream->is_selected = false;
     log_info("%s: not in the catalog, so not synced; run --discover again to add it", stream->name);

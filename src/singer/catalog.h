@@ -13,6 +13,18 @@ bool catalog_check(const json_t *catalog, struct error *error);
 /* The name of one of the catalog's streams; NULL past the last. */
 const char *catalog_stream_name(const json_t *catalog, size_t position);
 
-/* Takes over the selection, the key and the replication method. A stream that the catalog lacks
- * is not selected, but a column that it lacks is: catalogs are cached, and columns get added. */
-bool catalog_apply(const json_t *catalog, struct stream *stream, struct error *error);
+/* Takes over the stream's selection and replication method; one that the catalog lacks is not
+ * selected. `entry` is then its part of the catalog if it is selected, else NULL. */
+bool catalog_apply_stream(const json_t *catalog, struct stream *stream, const json_t **entry,
+                          struct error *error);
+
+/* The list that names the entry's key; NULL if it has none, or for no entry. */
+const json_t *catalog_key(const json_t *entry);
+
+/* A new list of the entry's columns that are fields of the files, or that the user added, each as
+ * {"name", "source", "type", "selected"}; those added have no source. */
+json_t *catalog_fields(const json_t *entry);
+
+/* Once the key is set: takes over the columns' selection, and the types that the user changed. A
+ * column that the entry lacks stays as it is: catalogs are cached, and columns get added. */
+void catalog_apply_columns(const json_t *entry, struct stream *stream);

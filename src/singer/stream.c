@@ -5,6 +5,67 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 
+static const struct type {
+    const char *name;
+    const char *json_type;
+    const char *format;
+} types[COLUMN_TYPE_COUNT] = {
+    [COLUMN_STRING] = {"string", "string", NULL},
+    [COLUMN_INTEGER] = {"integer", "integer", NULL},
+    [COLUMN_NUMBER] = {"number", "number", NULL},
+    [COLUMN_DECIMAL] = {"decimal", "string", "x-singer.decimal"},
+    [COLUMN_BOOLEAN] = {"boolean", "boolean", NULL},
+    [COLUMN_DATE] = {"date", "string", "date"},
+    [COLUMN_TIMESTAMP] = {"timestamp", "string", "date-time"},
+};
+
+const char *column_type_name(enum column_type type)
+{
+    return types[type].name;
+}
+
+static bool are_same(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+bool column_type_parse(const char *name, enum column_type *type)
+{
+    for (enum column_type each = 0; each < COLUMN_TYPE_COUNT; each++) {
+        if (are_same(name, types[each].name)) {
+            *type = each;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool column_type_of_schema(const json_t *schema, enum column_type *type)
+{
+    const json_t *list = json_object_get(schema, "type");
+    const char *json_type = json_string_value(list);
+    size_t count = json_type != NULL;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *name = json_string_value(json_array_get(list, i));
+        if (!are_same(name, "null")) {
+            json_type = name;
+            count++;
+        }
+    }
+    /* An override may leave the format of a string behind on another type. */
+    const char *format =
+        are_same(json_type, "string") ? json_string_value(json_object_get(schema, "format")) : NULL;
+    if (are_same(format, "singer.decimal"))
+        format = types[COLUMN_DECIMAL].format;
+    for (enum column_type each = 0; count == 1 && each < COLUMN_TYPE_COUNT; each++) {
+        if (are_same(json_type, types[each].json_type) && are_same(format, types[each].format)) {
+            *type = each;
+            return true;
+        }
+    }
+    return false;
+}
+
 void stream_free(struct stream *stream)
 {
     for (size_t i = 0; i < stream->column_count; i++)
@@ -70,13 +131,12 @@ bool stream_column_is_automatic(const struct stream *stream, const struct stream
     return column->is_key || column->name == stream->replication_key;
 }
 
-static json_t *column_schema(const struct stream_column *column)
+json_t *stream_column_schema(const struct stream_column *column)
 {
-    const char *type = column->type == COLUMN_INTEGER ? "integer" : "string";
+    const struct type *type = &types[column->type];
     bool is_nullable = column->is_nullable && !column->is_key;
-    json_t *schema = json_pack("{s:[s,s*]}", "type", type, is_nullable ? "null" : NULL);
-    if (column->type == COLUMN_TIMESTAMP)
-        json_object_set_new(schema, "format", json_string("date-time"));
+    json_t *schema = json_pack("{s:[s,s*],s:s*}", "type", type->json_type,
+                               is_nullable ? "null" : NULL, "format", type->format);
     /* Without it, target-duckdb makes a 128-bit column. */
     if (column->type == COLUMN_INTEGER)
         json_object_set_new(schema, "maximum", json_integer(INT64_MAX));
@@ -89,7 +149,7 @@ json_t *stream_schema(const struct stream *stream)
     for (size_t i = 0; i < stream->column_count; i++) {
         const struct stream_column *column = &stream->columns[i];
         if (column->is_selected)
-            json_object_set_new(properties, column->name, column_schema(column));
+            json_object_set_new(properties, column->name, stream_column_schema(column));
     }
     return json_pack("{s:s,s:o}", "type", "object", "properties", properties);
 }

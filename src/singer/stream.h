@@ -8,7 +8,19 @@
 enum column_type {
     COLUMN_STRING,
     COLUMN_INTEGER,
+    COLUMN_NUMBER,
+    COLUMN_DECIMAL,
+    COLUMN_BOOLEAN,
+    COLUMN_DATE,
     COLUMN_TIMESTAMP,
+    COLUMN_TYPE_COUNT,
+};
+
+/* Who has the last word on a column's type. */
+enum type_owner {
+    TYPE_OF_TAP,
+    TYPE_OF_CONFIG,
+    TYPE_OF_CATALOG, /* if the user changes it there */
 };
 
 struct stream_column {
@@ -17,7 +29,18 @@ struct stream_column {
     bool is_nullable;
     bool is_key;
     bool is_selected;
+    enum type_owner type_owner;
+    const char *source; /* borrowed: the name of the field that it was found as, or NULL */
 };
+
+/* As column_types and the state spell it. */
+const char *column_type_name(enum column_type type);
+
+/* False for NULL too. */
+bool column_type_parse(const char *name, enum column_type *type);
+
+/* The type that a column's JSON Schema stands for. False if it is not one plain type. */
+bool column_type_of_schema(const json_t *schema, enum column_type *type);
 
 /* Zeroed is valid and empty. */
 struct stream {
@@ -50,4 +73,5 @@ bool stream_column_is_automatic(const struct stream *stream, const struct stream
 
 /* Each returns a new value. The schema has the selected columns. */
 json_t *stream_schema(const struct stream *stream);
+json_t *stream_column_schema(const struct stream_column *column);
 json_t *stream_key_names(const struct stream *stream);

@@ -12,7 +12,9 @@
 
 static bool holds_rows(const struct commit *commit)
 {
-    return commit->table->options.skips_bad_files && !commit->is_trial;
+    const struct table_options *options = &commit->table->options;
+    return (options->skips_bad_files || options->shape.on_new_columns == NEW_COLUMN_SKIP_FILE) &&
+           !commit->is_trial;
 }
 
 static bool send(struct commit *commit, struct view lines)
@@ -34,6 +36,12 @@ static void send_first_row(struct commit *commit, struct view lines)
 static void deliver(struct commit *commit, struct view lines)
 {
     commit->held.memory_limit = HELD_IN_MEMORY_BYTES;
+    if (commit->owes_schema && lines.size) {
+        commit->owes_schema = false;
+        commit->is_over = !emitter_send_schema(&commit->table->shape.stream, &commit->error);
+        if (commit->is_over)
+            return;
+    }
     if (commit->is_trial)
         send_first_row(commit, lines);
     else if (!holds_rows(commit))
@@ -58,6 +66,7 @@ void commit_chunk(struct commit *commit, struct job *job)
             return;
         job_resume(job);
     }
+    file->is_refused_as_new = job->record.is_refused_as_new;
     error_write(&file->decode_error, job->error.kind, "%s: %s", path, job->error.message);
 }
 
@@ -113,12 +122,24 @@ static void warn_of_bad_records(const struct commit *commit, struct file *file)
                 buffer_text(&tally->first_problem));
 }
 
+static void warn_of_strays(const struct commit *commit, struct file *file)
+{
+    const struct stream_column *extra = &commit->table->shape.stream.columns[ORIGIN_PAYLOAD];
+    log_warning("%s: fields without a column are in %s%s, in %" PRIu64 " row%s, first %s; "
+                "column_types can give them columns",
+                file->path, extra->name, extra->is_selected ? "" : " (which is deselected)",
+                file->tally.stray_rows, file->tally.stray_rows == 1 ? "" : "s",
+                buffer_text(&file->tally.first_stray));
+}
+
 static void accept_file(struct commit *commit, struct file *file)
 {
     if (!release_held_rows(commit))
         return;
     if (file->tally.bad_records)
         warn_of_bad_records(commit, file);
+    if (file->tally.stray_rows)
+        warn_of_strays(commit, file);
     log_debug("%s: read, %" PRIu64 " rows", file->path, file->tally.rows);
     commit->files_read++;
     commit->rows += file->tally.rows;
@@ -137,7 +158,10 @@ static void reject_file(struct commit *commit, struct file *file, const struct e
         log_file(commit, file, "gone", error);
         return;
     }
-    if (error_is_bad_content(error) && commit->table->options.skips_bad_files) {
+    const struct table_options *options = &commit->table->options;
+    bool is_new = file->is_refused_as_new && error == &file->decode_error;
+    if (is_new ? options->shape.on_new_columns == NEW_COLUMN_SKIP_FILE
+               : error_is_bad_content(error) && options->skips_bad_files) {
         log_warning("%s; the file is skipped until it is replaced, or after reset --skipped",
                     error->message);
         commit->files_skipped++;
@@ -148,7 +172,7 @@ static void reject_file(struct commit *commit, struct file *file, const struct e
     if (error->kind != ERROR_INTERRUPTED)
         log_file(commit, file, "failed", error);
     const char *remedy = "";
-    if (error_is_bad_content(error))
+    if (error_is_bad_content(error) && !is_new)
         remedy = "; replace or remove the file, or set on_bad_file to skip";
     else if (error->kind == ERROR_GONE)
         remedy = "; some of its rows are out, and the next run reads what replaced it";
@@ -187,7 +211,7 @@ void commit_file_end(struct commit *commit, struct file *file)
 void commit_bookmark(struct commit *commit)
 {
     state_set_bookmark(commit->emitter->state, table_name(commit->table),
-                       plan_bookmark(commit->table->plan));
+                       table_bookmark(commit->table));
 }
 
 void commit_free(struct commit *commit)

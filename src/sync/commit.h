@@ -20,6 +20,7 @@ struct file {
 
     struct error decode_error; /* of a chunk, so earlier in the file than a read_error */
     struct error read_error;
+    bool is_refused_as_new; /* the decode_error is that of on_new_columns */
 };
 
 /* A part of it, until that part's last row. */
@@ -28,19 +29,20 @@ struct file_part {
     struct layout layout;
 };
 
-/* Zeroed but for the first four. */
+/* Zeroed but for the first five. */
 struct commit {
     struct table *table;
     struct emitter *emitter;
     int64_t deadline; /* by the monotonic clock; the first file to end after it is the last */
     bool is_trial;    /* the first row is the last */
+    bool owes_schema; /* it is sent with the first row, if there is one */
 
     bool is_over;       /* nothing more is wanted */
     struct error error; /* why, if that is a failure */
     size_t files_read, files_skipped, files_gone;
     uint64_t rows, bad_records;
 
-    struct spool held; /* under on_bad_file: skip, the rows of the file at hand */
+    struct spool held; /* the rows of the file at hand, if it may yet be skipped */
 };
 
 void commit_chunk(struct commit *commit, struct job *job);

@@ -1,5 +1,6 @@
 #include "sync/job.h"
 
+#include "record/columns/items.h"
 #include "record/line.h"
 
 void job_prepare(struct job *job, const struct format *format, const struct reader *reader,
@@ -24,8 +25,33 @@ void tally_add(struct tally *total, const struct tally *part)
         total->first_problem.size = 0;
         buffer_append(&total->first_problem, buffer_view(&part->first_problem));
     }
+    if (total->stray_rows == 0 && part->stray_rows) {
+        total->first_stray.size = 0;
+        buffer_append(&total->first_stray, buffer_view(&part->first_stray));
+    }
     total->rows += part->rows;
     total->bad_records += part->bad_records;
+    total->stray_rows += part->stray_rows;
+}
+
+void tally_free(struct tally *tally)
+{
+    buffer_free(&tally->first_problem);
+    buffer_free(&tally->first_stray);
+}
+
+static void count_row(struct tally *tally, const struct record *record, uint64_t number,
+                      bool is_written)
+{
+    tally->rows += is_written;
+    if (record->problems.size)
+        tally_add(tally, &(struct tally){.bad_records = 1,
+                                         .first_bad_row = number,
+                                         .first_problem = record->problems});
+    if (is_written && record->match && record->match->stray_count && tally->stray_rows++ == 0) {
+        tally->first_stray.size = 0;
+        items_name_strays(record, &tally->first_stray);
+    }
 }
 
 static enum step decode_rows(struct job *job, size_t allowance)
@@ -38,9 +64,7 @@ static enum step decode_rows(struct job *job, size_t allowance)
         size_t size_before = job->lines.size;
         if (!line_write(&job->lines, job->layout, &row, &job->record, &job->error))
             return STEP_FAILED;
-        job->tally.rows += job->lines.size > size_before;
-        if (job->record.problems.size)
-            tally_add(&job->tally, &(struct tally){0, 1, row.number, job->record.problems});
+        count_row(&job->tally, &job->record, row.number, job->lines.size > size_before);
     }
     return STEP_DEFERRED;
 }
@@ -48,7 +72,8 @@ static enum step decode_rows(struct job *job, size_t allowance)
 static void run_pass(struct job *job, size_t allowance)
 {
     job->lines.size = 0;
-    job->tally.rows = job->tally.bad_records = 0;
+    job->tally.rows = job->tally.bad_records = job->tally.stray_rows = 0;
+    job->record.is_refused_as_new = false;
     job->step = decode_rows(job, allowance);
 }
 
@@ -83,6 +108,6 @@ void job_free(struct job *job)
     chunk_release(&job->chunk);
     buffer_free(&job->chunk.bytes);
     buffer_free(&job->lines);
-    buffer_free(&job->tally.first_problem);
+    tally_free(&job->tally);
     record_free(&job->record);
 }

@@ -14,6 +14,8 @@ struct tally {
     uint64_t bad_records;
     uint64_t first_bad_row;
     struct buffer first_problem;
+    uint64_t stray_rows; /* with a field that has no column */
+    struct buffer first_stray;
 };
 
 struct job {
@@ -53,3 +55,4 @@ void job_trim(struct job *job);
 void job_free(struct job *job);
 
 void tally_add(struct tally *total, const struct tally *part);
+void tally_free(struct tally *tally);

@@ -27,7 +27,7 @@ struct pipeline {
 
 static void free_file(struct file *file)
 {
-    buffer_free(&file->tally.first_problem);
+    tally_free(&file->tally);
     free(file->first_bad_path);
     free(file->path);
     free(file);

@@ -8,6 +8,7 @@
 #include "base/stop.h"
 #include "base/timestamp.h"
 #include "io/output.h"
+#include "record/settle.h"
 
 struct run {
     struct store *store;
@@ -70,7 +71,11 @@ static bool finish_table(struct commit *commit, struct error *error)
 
 static bool sync_table(struct run *run, struct table *table, struct error *error)
 {
-    if (!plan_list(table->plan, error) || !emitter_send_schema(&table->shape.stream, error) ||
+    if (!table_list(table, run->store, error))
+        return false;
+    /* A target would keep the type that it is first told for the key, even if that is a guess. */
+    bool owes_schema = settle_has_assumed_key(&table->shape);
+    if ((!owes_schema && !emitter_send_schema(&table->shape.stream, error)) ||
         (table->file_log.is_selected && !emitter_send_schema(&table->file_log, error)))
         return false;
     struct commit commit = {
@@ -78,6 +83,7 @@ static bool sync_table(struct run *run, struct table *table, struct error *error
         .emitter = &run->emitter,
         .deadline = run->deadline,
         .is_trial = run->options->is_trial,
+        .owes_schema = owes_schema,
     };
     pipeline_run(run->store, &run->options->pipeline, &commit);
     commit_free(&commit);

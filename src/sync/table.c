@@ -1,46 +1,191 @@
 #include "sync/table.h"
 
 #include "base/log.h"
+#include "record/settle.h"
 #include "singer/catalog.h"
 #include "sync/file_log.h"
+#include "sync/sample.h"
+
+static bool refuse(struct error *error, const char *message)
+{
+    return error_set(error, ERROR_CONFIG, "%s", message);
+}
+
+static bool check_combinations(const struct table_options *options, struct error *error)
+{
+    const struct shape_options *shape = &options->shape;
+    const char *format = options->plan.format;
+    if (shape->has_envelope && strcmp(format, "avro") != 0 && strcmp(format, "lines") != 0)
+        return refuse(error, "envelope pubsub needs file_format avro or lines, which are what a "
+                             "subscription writes; change one of the two");
+    if (!shape->has_envelope && shape->body_format != BODY_JSON)
+        return refuse(error, "message_body_format is for messages; set envelope to pubsub, or "
+                             "remove it");
+    if (!shape->has_columns && shape->keeps_names)
+        return refuse(error, "column_names is for columns mode; set schema_mode to columns, or "
+                             "remove it");
+    if (!shape->has_columns && shape->on_new_columns != NEW_COLUMN_EXTRA)
+        return refuse(error, "on_new_columns is for columns mode; set schema_mode to columns, or "
+                             "remove it");
+    return true;
+}
+
+/* The catalog's, else the config's, else the default. */
+static const json_t *chosen_key(const struct table *table)
+{
+    const json_t *key = catalog_key(table->catalog_entry);
+    return key ? key : table->configured_key;
+}
+
+static bool set_key_and_selection(struct table *table, struct error *error)
+{
+    const json_t *key = chosen_key(table);
+    bool is_configured = key == table->configured_key;
+    if (!settle_key(&table->shape, key, error))
+        return is_configured ? error_prefix(error, "primary_keys")
+                             : error_prefix(error, "stream %s: its key", table_name(table));
+    if (!is_configured && !settle_key_is(&table->shape, table->configured_key))
+        log_info("%s: the catalog's key replaces the config's", table_name(table));
+    catalog_apply_columns(table->catalog_entry, &table->shape.stream);
+    return true;
+}
 
 bool table_describe(struct table *table, struct error *error)
 {
-    if (!shape_init(&table->shape, &table->options.shape, error) ||
+    struct shape *shape = &table->shape;
+    if (!shape_init(shape, &table->options.shape, error) ||
+        !check_combinations(&table->options, error) || !settle_promoted_types(shape, error) ||
         !reading_check(&table->options.reading, error))
         return false;
-    table->shape.stream.is_full_table = table->options.plan.cursor == CURSOR_NONE;
+    const struct stream_column *own = shape->stream.columns;
+    table->configured_key =
+        shape->options.primary_keys
+            ? json_deep_copy(shape->options.primary_keys)
+            : json_pack("[s,s]", own[ORIGIN_FILE_PATH].name, own[ORIGIN_ROW_NUMBER].name);
+    shape->stream.is_full_table = table->options.plan.cursor == CURSOR_NONE;
     if (table->options.has_file_log)
         file_log_describe(&table->file_log, table_name(table));
-    return true;
+    return table_has_columns(table) || set_key_and_selection(table, error);
+}
+
+static bool apply_catalog_to_log(struct table *table, const json_t *catalog, struct error *error)
+{
+    struct stream *log = &table->file_log;
+    const json_t *entry;
+    if (!catalog_apply_stream(catalog, log, &entry, error))
+        return false;
+    if (!entry)
+        return true;
+    if (catalog_key(entry) && !stream_set_key(log, catalog_key(entry), error))
+        return error_prefix(error, "stream %s: its key", log->name);
+    catalog_apply_columns(entry, log);
+    if (!table->shape.stream.is_selected)
+        log_warning("%s: no rows, since it tells of the files read for %s, which is not selected",
+                    log->name, table_name(table));
+    return file_log_check_key(log, error);
 }
 
 bool table_apply_catalog(struct table *table, const json_t *catalog, struct error *error)
 {
-    struct stream *log = &table->file_log;
-    if (!catalog_apply(catalog, &table->shape.stream, error) ||
-        (log->name && !catalog_apply(catalog, log, error)))
+    const json_t *entry;
+    if (!catalog_apply_stream(catalog, &table->shape.stream, &entry, error))
         return false;
-    if (log->is_selected && !table->shape.stream.is_selected)
-        log_warning("%s: no rows, since it tells of the files read for %s, which is not selected",
-                    log->name, table_name(table));
-    return !log->is_selected || file_log_check_key(log, error);
+    table->catalog_entry = json_incref((json_t *)entry);
+    if (entry && !table_has_columns(table) && !set_key_and_selection(table, error))
+        return false;
+    return !table->file_log.name || apply_catalog_to_log(table, catalog, error);
+}
+
+static bool load_columns(struct table *table, const json_t *bookmark, struct error *error)
+{
+    struct roster *roster = &table->shape.roster;
+    table->saved_columns = json_incref(json_object_get(bookmark, "columns"));
+    if (!roster_load_bookmark(roster, table->saved_columns, table->catalog_entry != NULL, error))
+        return false;
+    json_t *fields = catalog_fields(table->catalog_entry);
+    table->has_closed_columns = roster_load_catalog(roster, fields);
+    json_decref(fields);
+    return true;
 }
 
 bool table_resume(struct table *table, struct store *store, const json_t *bookmark,
                   struct error *error)
 {
     struct plan_options *options = &table->options.plan;
+    table->noted_key = stream_key_names(&table->shape.stream);
+    options->key_properties = json_incref(table->noted_key);
     options->replication_key = table->shape.stream.replication_key;
     options->is_full_refresh = table->shape.stream.is_full_table;
     table->plan = plan_open(options, store, bookmark, error);
-    return table->plan != NULL;
+    return table->plan && (!table_has_columns(table) || load_columns(table, bookmark, error));
+}
+
+static void warn_of_changed_types(const struct table *table, const json_t *columns)
+{
+    for (size_t i = 0; i < json_array_size(table->saved_columns); i++) {
+        const json_t *before = json_object_get(json_array_get(table->saved_columns, i), "type");
+        const json_t *now = json_array_get(columns, i);
+        if (!json_equal(before, json_object_get(now, "type")))
+            log_warning("%s: the column %s was sent as %s, and from now on is %s; change it in the "
+                        "destination too, since few targets do",
+                        table_name(table), json_string_value(json_object_get(now, "name")),
+                        json_string_value(before), json_string_value(json_object_get(now, "type")));
+    }
+}
+
+static bool settle_columns(struct table *table, struct store *store, bool is_for_sync,
+                           struct error *error)
+{
+    if ((!table->has_closed_columns && !sample_columns(table, store, is_for_sync, error)) ||
+        !settle_fields(&table->shape, chosen_key(table), error) ||
+        !set_key_and_selection(table, error))
+        return false;
+    json_t *key = stream_key_names(&table->shape.stream);
+    json_array_extend(table->noted_key, key);
+    json_decref(key);
+    json_t *columns = settle_save(&table->shape);
+    warn_of_changed_types(table, columns);
+    json_decref(table->saved_columns);
+    table->saved_columns = columns;
+    return true;
+}
+
+bool table_list(struct table *table, struct store *store, struct error *error)
+{
+    return plan_list(table->plan, error) &&
+           (!table_has_columns(table) || settle_columns(table, store, true, error));
+}
+
+bool table_discover(struct table *table, struct store *store, struct error *error)
+{
+    if (!table_has_columns(table))
+        return true;
+    /* The whole selection. One empty table must not keep the others from their sync. */
+    struct plan_options options = table->options.plan;
+    options.is_full_refresh = options.skip_if_empty = true;
+    options.key_properties = NULL;
+    plan_free(table->plan);
+    table->plan = plan_open(&options, store, NULL, error);
+    return table->plan && plan_list(table->plan, error) &&
+           settle_columns(table, store, false, error);
+}
+
+json_t *table_bookmark(const struct table *table)
+{
+    json_t *bookmark = plan_bookmark(table->plan);
+    if (table->saved_columns)
+        json_object_set(bookmark, "columns", table->saved_columns);
+    return bookmark;
 }
 
 void table_free(struct table *table)
 {
     if (table->plan)
         plan_free(table->plan);
+    json_decref(table->noted_key);
+    json_decref(table->configured_key);
+    json_decref(table->catalog_entry);
+    json_decref(table->saved_columns);
     shape_free(&table->shape);
     stream_free(&table->file_log);
 }

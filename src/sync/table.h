@@ -11,6 +11,7 @@ struct table_options {
     struct reading_options reading;
     bool skips_bad_files;
     bool has_file_log;
+    size_t sample_files; /* from each end */
 };
 
 /* Zeroed but for `options`. Failures are ERROR_CONFIG, and the caller adds the table's name. */
@@ -19,9 +20,15 @@ struct table {
     struct shape shape;
     struct stream file_log; /* without a name if the table has none */
     struct plan *plan;
+
+    json_t *configured_key;
+    json_t *noted_key;       /* shared with the plan; empty until the key is known */
+    json_t *catalog_entry;   /* NULL without a catalog, or if it is not selected */
+    json_t *saved_columns;   /* for the bookmark, in columns mode */
+    bool has_closed_columns; /* the user deselected a field, so no new one gets a column */
 };
 
-/* Works out the streams. */
+/* Works out the streams; in columns mode, all but the key and the fields' columns. */
 bool table_describe(struct table *table, struct error *error);
 
 bool table_apply_catalog(struct table *table, const json_t *catalog, struct error *error);
@@ -30,7 +37,23 @@ bool table_apply_catalog(struct table *table, const json_t *catalog, struct erro
 bool table_resume(struct table *table, struct store *store, const json_t *bookmark,
                   struct error *error);
 
+/* After table_resume, call one of these two. Their failures may be of any kind. */
+
+/* Lists the files of this run. In columns mode it then samples them and completes the stream. */
+bool table_list(struct table *table, struct store *store, struct error *error);
+
+/* In columns mode, completes the stream from samples of the whole selection. */
+bool table_discover(struct table *table, struct store *store, struct error *error);
+
+/* The plan's bookmark, with the table's columns. */
+json_t *table_bookmark(const struct table *table);
+
 void table_free(struct table *table);
+
+static inline bool table_has_columns(const struct table *table)
+{
+    return table->options.shape.has_columns;
+}
 
 static inline const char *table_name(const struct table *table)
 {

@@ -1,0 +1,12 @@
+/* Dates and timestamps, from common spellings or by a format. */
+#pragma once
+
+#include "base/error.h"
+#include "row/row.h"
+
+/* Fails with ERROR_CONFIG. */
+bool moment_check_format(const char *format, struct error *error);
+
+/* As cast_value. `format` is NULL or has passed the check. */
+const char *moment_cast(bool is_date, const char *format, enum value_kind kind, struct view text,
+                        struct buffer *out);

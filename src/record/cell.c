@@ -1,0 +1,227 @@
+#include "record/cell.h"
+
+#include "base/base64.h"
+#include "base/limits.h"
+#include "base/utf8.h"
+#include "record/columns/items.h"
+#include "json/escape.h"
+#include "json/writer.h"
+
+#define MOST_QUOTED_BYTES 40
+
+struct cell {
+    enum value_kind kind;
+    struct view text;
+    bool is_checked; /* it is known to be what its kind says, and to hold no NUL */
+};
+
+static const struct cell null_cell = {VALUE_NULL, {"", 0}, true};
+
+static struct cell text_cell(struct view text)
+{
+    return (struct cell){VALUE_STRING, text, true};
+}
+
+static struct cell field_cell(const struct field *field)
+{
+    return (struct cell){field->kind, field->value, field->kind != VALUE_STRING};
+}
+
+static inline struct cell json_cell(struct record *record, const char *column, struct view json)
+{
+    if (!json.data || json.data[0] == 'n')
+        return null_cell;
+    if (json.data[0] != '"')
+        return (struct cell){json.data[0] <= '9' ? VALUE_NUMBER : VALUE_JSON, json, false};
+    struct view content = {json.data + 1, json.size - 2};
+    if (!memchr(content.data, '\\', content.size))
+        return text_cell(content);
+    record->unescaped.size = 0;
+    if (!json_unescape(&record->unescaped, content))
+        record_add_problem(record, "%s: half a surrogate pair became U+FFFD", column);
+    return (struct cell){VALUE_STRING, buffer_view(&record->unescaped), false};
+}
+
+static struct cell query_cell(struct record *record, const char *column, const struct query *query)
+{
+    struct error error;
+    record->unescaped.size = 0;
+    if (query_select(record_evaluator(record), query, record->scanner.text, &record->unescaped,
+                     &error))
+        return text_cell(buffer_view(&record->unescaped));
+    record_add_problem(record, "%s: %s", column, error.message);
+    return null_cell;
+}
+
+static struct cell metadata_cell(struct record *record, const struct stream_column *column,
+                                 const struct row *row, size_t position)
+{
+    if (position == ENVELOPE_ABSENT || row->fields[position].kind == VALUE_NULL)
+        return null_cell;
+    const struct field *field = &row->fields[position];
+    if (column->type == COLUMN_TIMESTAMP && field->kind != VALUE_TIMESTAMP) {
+        record_add_problem(record, "%s: %.*s is not a timestamp in the years 1 to 9999",
+                           column->name, (int)size_min(field->value.size, 100), field->value.data);
+        return null_cell;
+    }
+    return field_cell(field);
+}
+
+static struct cell cell_of(const struct layout *layout, const struct shape_column *source,
+                           const struct stream_column *column, const struct row *row,
+                           struct record *record)
+{
+    const size_t *metadata = layout->envelope.positions;
+    switch (source->origin) {
+    case ORIGIN_FIELD: {
+        size_t item = record->match->field_of[source->slot];
+        if (item == NO_FIELD)
+            return null_cell;
+        return record->members ? json_cell(record, column->name, record->members[item].value)
+                               : field_cell(&record->fields[item]);
+    }
+    case ORIGIN_PATH:
+        return record->is_scanned
+                   ? json_cell(record, column->name, record->scanner.values[source->slot])
+                   : null_cell;
+    case ORIGIN_QUERY:
+        return record->is_scanned ? query_cell(record, column->name, source->query) : null_cell;
+    case ORIGIN_PAYLOAD: {
+        if (!layout->shape->options.has_columns)
+            return (struct cell){record->payload_kind, record->payload, true};
+        struct view extra = items_finish_extra(record);
+        return extra.size ? text_cell(extra) : null_cell;
+    }
+    case ORIGIN_MESSAGE_ID:
+        return metadata_cell(record, column, row, metadata[ENVELOPE_MESSAGE_ID]);
+    case ORIGIN_PUBLISH_TIME:
+        return metadata_cell(record, column, row, metadata[ENVELOPE_PUBLISH_TIME]);
+    case ORIGIN_ATTRIBUTES:
+        return metadata_cell(record, column, row, metadata[ENVELOPE_ATTRIBUTES]);
+    case ORIGIN_PROBLEM:
+        return record->problems.size ? text_cell(buffer_view(&record->problems)) : null_cell;
+    default:
+        return text_cell(buffer_view(&layout->file_values[source->origin]));
+    }
+}
+
+/* PostgreSQL cannot store a NUL. */
+static struct cell fit_text(struct record *record, const char *column, struct cell cell)
+{
+    if (cell.kind == VALUE_BYTES)
+        return cell;
+    if (cell.is_checked || cell.text.size == 0 || !memchr(cell.text.data, '\0', cell.text.size))
+        return text_cell(cell.text);
+    record_add_problem(record, "%s: a NUL became U+FFFD", column);
+    record->rewritten.size = 0;
+    utf8_append_repaired(&record->rewritten, cell.text);
+    return text_cell(buffer_view(&record->rewritten));
+}
+
+static struct cell fit_type(struct record *record, const struct stream_column *column,
+                            const struct spelling *spelling, struct cell cell)
+{
+    /* The kind says how the text is written: bare, or in quotes. */
+    bool is_bare = column->type == COLUMN_INTEGER || column->type == COLUMN_NUMBER ||
+                   column->type == COLUMN_BOOLEAN;
+    enum value_kind kind = is_bare ? VALUE_JSON : VALUE_STRING;
+    if (cell.is_checked && cast_type_of(cell.kind) == column->type)
+        return (struct cell){kind, cell.text, true};
+    record->rewritten.size = 0;
+    const char *fault =
+        cast_value(column->type, spelling, cell.kind, cell.text, &record->rewritten);
+    if (!fault)
+        return record->rewritten.size ? (struct cell){kind, buffer_view(&record->rewritten), true}
+                                      : null_cell;
+    if (cell.kind == VALUE_BYTES || cell.text.size > MOST_QUOTED_BYTES)
+        record_add_problem(record, "%s: the value %s", column->name, fault);
+    else
+        record_add_problem(record, "%s: \"%.*s\" %s", column->name, VIEW_ARGS(cell.text), fault);
+    return null_cell;
+}
+
+static void write_hash(struct buffer *out, const char hex[SHA256_HEX_BYTES])
+{
+    buffer_append(out, VIEW("\"sha256:"));
+    buffer_append(out, (struct view){hex, SHA256_HEX_BYTES});
+    buffer_append_byte(out, '"');
+}
+
+/* Targets refuse a key that is null, empty or very long, and with it the whole load. */
+static void write_text_key(struct buffer *out, const char *column, struct cell cell,
+                           struct record *record)
+{
+    if (cell.kind == VALUE_BYTES) {
+        record->rewritten.size = 0;
+        base64_append(&record->rewritten, cell.text);
+        cell = text_cell(buffer_view(&record->rewritten));
+    }
+    if (cell.kind == VALUE_NULL || cell.text.size == 0) {
+        write_hash(out, record->hash);
+        record_add_problem(record, "%s: the key is %s, so it is the record's hash", column,
+                           cell.kind == VALUE_NULL ? "null" : "empty");
+    } else if (cell.text.size > LONGEST_KEY_BYTES) {
+        char hex[SHA256_HEX_BYTES];
+        sha256_begin(&record->digest);
+        sha256_add(&record->digest, cell.text);
+        sha256_finish_hex(&record->digest, hex);
+        write_hash(out, hex);
+        record_add_problem(record, "%s: the key is over 2,000 bytes, so it is its own hash",
+                           column);
+    } else {
+        json_write_string(out, cell.text);
+    }
+}
+
+/* No other type has a value that could stand in, so the row cannot be sent. */
+static bool pass_null_key(const struct layout *layout, const char *column, struct record *record,
+                          struct error *error)
+{
+    record_add_problem(record, "the key %s is null", column);
+    return layout->shape->options.on_bad_record == BAD_RECORD_SKIP ||
+           error_set(error, ERROR_DATA, "%s; choose primary_keys that every record has",
+                     buffer_text(&record->problems));
+}
+
+static void keep_original(struct record *record, const struct shape_column *source,
+                          const char *column)
+{
+    if (source->origin == ORIGIN_FIELD)
+        items_keep(record, record->match->field_of[source->slot]);
+    else if (source->origin == ORIGIN_PATH)
+        items_keep_json(record, column, record->scanner.values[source->slot]);
+}
+
+bool cell_refuse_long_line(struct error *error)
+{
+    return error_set(error, ERROR_LIMIT,
+                     "its line would pass the limit of 32 MiB; deselect its largest column in the "
+                     "catalog, or write smaller records");
+}
+
+bool cell_write(struct buffer *out, const struct layout *layout, size_t position,
+                const struct row *row, struct record *record, struct error *error)
+{
+    const struct shape_column *source = &layout->shape->columns[position];
+    const struct stream_column *column = &layout->shape->stream.columns[position];
+    size_t problems_before = record->problem_count;
+    struct cell cell = cell_of(layout, source, column, row, record);
+    if (cell.text.size > LIMIT_LINE_BYTES)
+        return cell_refuse_long_line(error);
+    bool has_value = cell.kind != VALUE_NULL;
+    if (has_value)
+        cell = column->type == COLUMN_STRING ? fit_text(record, column->name, cell)
+                                             : fit_type(record, column, &source->spelling, cell);
+
+    if (column->is_key && column->type == COLUMN_STRING)
+        write_text_key(out, column->name, cell, record);
+    else if (column->is_key && cell.kind == VALUE_NULL)
+        return pass_null_key(layout, column->name, record, error);
+    else if (cell.kind == VALUE_STRING)
+        json_write_string(out, cell.text);
+    else
+        row_write_value(out, cell.kind, cell.text);
+    if (record->problem_count != problems_before && has_value && layout->shape->options.has_columns)
+        keep_original(record, source, column->name);
+    return true;
+}

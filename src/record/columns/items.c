@@ -1,0 +1,127 @@
+#include "record/columns/items.h"
+
+#include "base/limits.h"
+
+#define WHOLE_NAME "value"
+#define MOST_NAMED 5
+
+static void list_items(struct record *record, const struct layout *layout, const struct row *row)
+{
+    const struct scanner *scanner = &record->scanner;
+    record->fields = NULL;
+    record->members = NULL;
+    record->item_count = 0;
+    if (record->is_raw || record->payload_kind == VALUE_NULL)
+        return;
+    if (layout_gives_fields(layout, row)) {
+        record->fields = row->fields;
+        record->item_count = row->field_count;
+    } else if (!layout->is_json) {
+        record->whole_field =
+            (struct field){VIEW(WHOLE_NAME), record->payload_kind, record->payload, {0}};
+        record->fields = &record->whole_field;
+        record->item_count = 1;
+    } else if (scanner->values[0].data[0] == '{') {
+        record->members = scanner->members;
+        record->item_count = scanner->member_count;
+    } else {
+        record->whole_member = (struct scanned_member){VIEW(WHOLE_NAME), scanner->values[0], false};
+        record->members = &record->whole_member;
+        record->item_count = 1;
+    }
+}
+
+static inline struct scanned_member name_at(const struct record *record, size_t position)
+{
+    return record->members ? record->members[position]
+                           : (struct scanned_member){.name = record->fields[position].name};
+}
+
+static bool repeats_names(const struct record *record)
+{
+    if (!record->own_match.field_of || record->own_match.field_count != record->item_count)
+        return false;
+    for (size_t i = 0; i < record->item_count; i++) {
+        struct scanned_member item = name_at(record, i);
+        if (!match_has_name(&record->own_match, i, item.name, item.is_name_escaped))
+            return false;
+    }
+    return true;
+}
+
+bool items_match(struct record *record, const struct layout *layout, const struct row *row,
+                 struct error *error)
+{
+    list_items(record, layout, row);
+    record->extra.size = 0;
+    record->match = &layout->match;
+    if (layout->match.field_of && record->fields == row->fields &&
+        record->item_count == layout->declared_count)
+        return true;
+
+    record->match = &record->own_match;
+    if (repeats_names(record))
+        return true;
+    if (record->item_count > LIMIT_COLUMNS)
+        return error_set(
+            error, ERROR_LIMIT,
+            "its %zu fields are past the limit of 10,000 columns; set schema_mode to raw",
+            record->item_count);
+    match_begin(&record->own_match);
+    for (size_t i = 0; i < record->item_count; i++) {
+        struct scanned_member item = name_at(record, i);
+        match_add(&record->own_match, item.name, item.is_name_escaped);
+    }
+    match_finish(&record->own_match, &layout->shape->roster);
+    return true;
+}
+
+void items_keep_json(struct record *record, const char *name, struct view json)
+{
+    layout_write_label(&record->extra, view_of(name));
+    buffer_append(&record->extra, json);
+}
+
+void items_keep(struct record *record, size_t position)
+{
+    struct buffer *extra = &record->extra;
+    if (record->members) {
+        buffer_append(extra, VIEW(",\""));
+        buffer_append(extra, record->members[position].name);
+        buffer_append(extra, VIEW("\":"));
+        buffer_append(extra, record->members[position].value);
+    } else {
+        layout_write_label(extra, record->fields[position].name);
+        row_write_value(extra, record->fields[position].kind, record->fields[position].value);
+    }
+}
+
+struct view items_finish_extra(struct record *record)
+{
+    struct buffer *extra = &record->extra;
+    for (size_t i = 0; record->match->stray_count && i < record->item_count; i++) {
+        if (record->match->fields[i].column == NO_COLUMN)
+            items_keep(record, i);
+    }
+    if (record->is_raw) {
+        layout_write_label(extra, VIEW("_raw"));
+        row_write_value(extra, record->payload_kind, record->payload);
+    }
+    if (extra->size) {
+        extra->data[0] = '{';
+        buffer_append_byte(extra, '}');
+    }
+    return buffer_view(extra);
+}
+
+void items_name_strays(const struct record *record, struct buffer *out)
+{
+    const struct match *match = record->match;
+    size_t count = 0;
+    for (size_t i = 0; i < match->field_count && count < MOST_NAMED; i++) {
+        if (match->fields[i].column == NO_COLUMN)
+            buffer_format(out, "%s\"%.100s\"", count++ ? ", " : "", match_source(match, i));
+    }
+    if (match->stray_count > count)
+        buffer_format(out, " and %zu more", match->stray_count - count);
+}

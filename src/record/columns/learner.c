@@ -1,0 +1,93 @@
+#include "record/columns/learner.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "record/columns/items.h"
+
+struct sighting {
+    enum value_kind kind; /* in the file at hand; VALUE_NULL says nothing of the type */
+    bool has_type;
+    size_t rank; /* of the file that gave it */
+};
+
+void learner_begin(struct learner *learner)
+{
+    learner->known_count = learner->kept_count = learner->shape->roster.count;
+}
+
+static void note_fields(struct learner *learner, struct match *match,
+                        const struct columns *declared)
+{
+    struct roster *roster = &learner->shape->roster;
+    match_adopt_strays(match, roster);
+    for (; learner->sighting_count < roster->count; learner->sighting_count++)
+        learner->sightings = memory_extend(learner->sightings, learner->sighting_count,
+                                           &learner->sighting_capacity, sizeof *learner->sightings);
+    for (size_t i = 0; i < match->field_count; i++) {
+        if (match->fields[i].column >= roster->count)
+            continue;
+        struct sighting *sighting = &learner->sightings[match->fields[i].column];
+        if (sighting->kind == VALUE_NULL)
+            sighting->kind = declared ? declared->items[i].kind : VALUE_STRING;
+        learner->has_seen_field = true;
+    }
+}
+
+bool learner_take_declared(struct learner *learner, struct layout *layout,
+                           const struct columns *columns)
+{
+    if (!layout->match.field_of)
+        return false;
+    note_fields(learner, &layout->match, columns);
+    return true;
+}
+
+bool learner_take_row(struct learner *learner, const struct layout *layout, const struct row *row,
+                      bool *is_counted, struct error *error)
+{
+    struct record *record = &learner->record;
+    record_read(record, layout, row);
+    *is_counted = !record->is_filtered_out;
+    if (record->is_filtered_out)
+        return true;
+    if (!items_match(record, layout, row, error))
+        return false;
+    note_fields(learner, &record->own_match, NULL);
+    return true;
+}
+
+static void end_file(struct learner *learner)
+{
+    for (size_t i = 0; i < learner->sighting_count; i++)
+        learner->sightings[i].kind = VALUE_NULL;
+    learner->has_seen_field = false;
+    match_free(&learner->record.own_match);
+}
+
+void learner_keep_file(struct learner *learner, size_t rank)
+{
+    struct roster *roster = &learner->shape->roster;
+    for (size_t i = learner->known_count; i < learner->sighting_count; i++) {
+        struct sighting *sighting = &learner->sightings[i];
+        if (sighting->kind == VALUE_NULL || (sighting->has_type && sighting->rank < rank))
+            continue;
+        roster->columns[i].type = cast_type_of(sighting->kind);
+        *sighting = (struct sighting){.has_type = true, .rank = rank};
+    }
+    learner->kept_count = roster->count;
+    end_file(learner);
+}
+
+void learner_drop_file(struct learner *learner)
+{
+    roster_truncate(&learner->shape->roster, learner->kept_count);
+    learner->sighting_count = size_min(learner->sighting_count, learner->kept_count);
+    end_file(learner);
+}
+
+void learner_free(struct learner *learner)
+{
+    free(learner->sightings);
+    record_free(&learner->record);
+}

@@ -1,0 +1,109 @@
+#include "record/columns/match.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/utf8.h"
+#include "json/escape.h"
+
+void match_begin(struct match *match)
+{
+    match->field_count = match->stray_count = match->names.size = 0;
+}
+
+void match_add(struct match *match, struct view name, bool is_escaped)
+{
+    struct buffer *names = &match->names;
+    match->fields = memory_extend(match->fields, match->field_count, &match->field_capacity,
+                                  sizeof *match->fields);
+    struct matched_field *field = &match->fields[match->field_count++];
+    *field = (struct matched_field){names->size, name.size, names->size, is_escaped, NO_COLUMN};
+    buffer_append(names, name);
+    if (is_escaped) {
+        match->unescaped.size = 0;
+        json_unescape(&match->unescaped, name);
+        name = buffer_view(&match->unescaped);
+    }
+    if (is_escaped || (name.size && memchr(name.data, '\0', name.size))) {
+        field->source = names->size;
+        utf8_append_repaired(names, name);
+    }
+    buffer_append_byte(names, '\0');
+}
+
+void match_ignore_last(struct match *match)
+{
+    match->fields[match->field_count - 1].column = IGNORED_FIELD;
+}
+
+/* Gives the field the chain's first column that no other field has. */
+static void claim(struct match *match, const struct roster *roster, enum chain chain,
+                  size_t position)
+{
+    const char *key = match_source(match, position);
+    if (chain == CHAIN_BASE)
+        key = roster_base(roster, &match->namer, key, position);
+    size_t first = roster_first(roster, chain, key);
+    if (first == NO_COLUMN)
+        return;
+    size_t column = match->unclaimed[first];
+    while (column != NO_COLUMN && match->field_of[column] != NO_FIELD)
+        column = roster->columns[column].next[chain];
+    match->unclaimed[first] = match->fields[position].column = column;
+    if (column != NO_COLUMN)
+        match->field_of[column] = position;
+    else if (chain == CHAIN_BASE && !roster->columns[first].is_selected)
+        match->fields[position].column = IGNORED_FIELD;
+}
+
+void match_finish(struct match *match, const struct roster *roster)
+{
+    if (match->column_capacity <= roster->count) {
+        match->column_capacity = 2 * roster->count + 1;
+        match->field_of = memory_resize(match->field_of, match->column_capacity, sizeof(size_t));
+        match->unclaimed = memory_resize(match->unclaimed, match->column_capacity, sizeof(size_t));
+    }
+    for (size_t i = 0; i < roster->count; i++)
+        match->field_of[i] = NO_FIELD;
+    match->stray_count = match->field_count;
+    for (enum chain chain = 0; chain < CHAIN_COUNT && match->stray_count; chain++) {
+        for (size_t i = 0; i < roster->count; i++)
+            match->unclaimed[i] = i;
+        match->stray_count = 0;
+        for (size_t i = 0; i < match->field_count; i++) {
+            if (match->fields[i].column == NO_COLUMN)
+                claim(match, roster, chain, i);
+            match->stray_count += match->fields[i].column == NO_COLUMN;
+        }
+    }
+}
+
+void match_adopt_strays(struct match *match, struct roster *roster)
+{
+    if (match->stray_count == 0)
+        return;
+    /* Among v, v and v_2, the last keeps its name. */
+    json_t *spared = json_object();
+    for (size_t i = 0; i < match->field_count; i++)
+        json_object_set_new(spared, roster_base(roster, &match->namer, match_source(match, i), i),
+                            json_null());
+    for (size_t i = 0; i < match->field_count; i++) {
+        const char *source = match_source(match, i);
+        if (match->fields[i].column == NO_COLUMN)
+            match->fields[i].column =
+                roster_add(roster, source, roster_base(roster, &match->namer, source, i), spared);
+    }
+    match->stray_count = 0;
+    json_decref(spared);
+}
+
+void match_free(struct match *match)
+{
+    free(match->fields);
+    free(match->field_of);
+    free(match->unclaimed);
+    buffer_free(&match->names);
+    buffer_free(&match->unescaped);
+    namer_free(&match->namer);
+    *match = (struct match){0};
+}

@@ -1,0 +1,58 @@
+/* Which of a record's fields goes to which column: by its exact name first, then by the name that
+ * it normalizes to. Reused from record to record by one thread. Zeroed is valid. */
+#pragma once
+
+#include "record/columns/roster.h"
+
+#define NO_FIELD SIZE_MAX
+
+/* For a field that is no data: Pub/Sub's own, or a twin of a deselected one. */
+#define IGNORED_FIELD (SIZE_MAX - 1)
+
+struct matched_field {
+    size_t written, written_size; /* in `names`: as the record has it */
+    size_t source;                /* in `names`: as the roster has it, with a NUL after it */
+    bool is_escaped;
+    size_t column; /* or NO_COLUMN, or IGNORED_FIELD */
+};
+
+struct match {
+    struct matched_field *fields;
+    size_t field_count;
+    size_t *field_of;   /* by column, or NO_FIELD */
+    size_t stray_count; /* of fields with NO_COLUMN */
+
+    struct buffer names;
+    struct buffer unescaped;
+    struct namer namer;
+    size_t *unclaimed; /* by a chain's first column, where its search goes on */
+    size_t field_capacity, column_capacity;
+};
+
+void match_begin(struct match *match);
+
+/* `is_escaped` is for the source text of a JSON name. */
+void match_add(struct match *match, struct view name, bool is_escaped);
+void match_ignore_last(struct match *match);
+
+void match_finish(struct match *match, const struct roster *roster);
+
+/* Gives each stray field a new column, leaving `field_of` without them. */
+void match_adopt_strays(struct match *match, struct roster *roster);
+
+void match_free(struct match *match);
+
+static inline const char *match_source(const struct match *match, size_t position)
+{
+    return match->names.data + match->fields[position].source;
+}
+
+/* Records mostly have the names of the one before, whose match then holds for them too. */
+static inline bool match_has_name(const struct match *match, size_t position, struct view name,
+                                  bool is_escaped)
+{
+    const struct matched_field *field = &match->fields[position];
+    return field->is_escaped == is_escaped &&
+           view_equals(name,
+                       (struct view){match->names.data + field->written, field->written_size});
+}

@@ -1,0 +1,66 @@
+/* The columns that a table's own fields have, and which field has which. It grows until the first
+ * row; from then on any thread may read it. */
+#pragma once
+
+#include "record/columns/name.h"
+#include "singer/stream.h"
+
+#define NO_COLUMN SIZE_MAX
+
+/* A chain is the columns that share a source or a base, in order. */
+enum chain {
+    CHAIN_SOURCE,
+    CHAIN_BASE,
+    CHAIN_COUNT,
+};
+
+struct data_column {
+    char *name;
+    char *source; /* the field's name where it was first seen */
+    char *base;   /* what the name would be if nothing clashed */
+    enum column_type type;
+    bool is_selected;
+    bool is_assumed; /* only the config speaks of it, so it is not remembered */
+    size_t next[CHAIN_COUNT];
+};
+
+/* Zeroed but for the first two. */
+struct roster {
+    const struct stream *stream; /* whose names are taken */
+    bool keeps_names;
+
+    struct data_column *columns;
+    size_t count;
+    size_t capacity;
+    json_t *by_name;
+    json_t *chains[CHAIN_COUNT]; /* [first, last, length] by source or base */
+    struct namer namer;
+};
+
+void roster_free(struct roster *roster);
+
+/* The name that a field at `position` asks for. It lasts until `namer` is used again. */
+const char *roster_base(const struct roster *roster, struct namer *namer, const char *source,
+                        size_t position);
+
+/* The first column of a chain, or NO_COLUMN. */
+size_t roster_first(const struct roster *roster, enum chain chain, const char *key);
+
+/* The column that a user means by `name`: its own, or its field's. NO_COLUMN if none. */
+size_t roster_find(struct roster *roster, const char *name);
+
+/* Adds a text column and returns its position. If `base` is taken it gets a number, which makes it
+ * none of the names in `spared`, an object or NULL. */
+size_t roster_add(struct roster *roster, const char *source, const char *base,
+                  const json_t *spared);
+
+/* Drops all but the first `count` columns. */
+void roster_truncate(struct roster *roster, size_t count);
+
+/* Both take a list of {"name", "source", "type", "selected"}. The bookmark's is loaded first, and
+ * fails with ERROR_CONFIG. Of a column that it has, the catalog decides only the selection. */
+bool roster_load_bookmark(struct roster *roster, const json_t *list, bool has_catalog,
+                          struct error *error);
+
+/* Returns whether the list deselects a column. */
+bool roster_load_catalog(struct roster *roster, const json_t *list);

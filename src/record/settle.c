@@ -1,0 +1,173 @@
+#include "record/settle.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+
+static bool read_type(const json_t *setting, enum column_type *type, struct spelling *spelling,
+                      struct error *error)
+{
+    const json_t *name = json_is_object(setting) ? json_object_get(setting, "type") : setting;
+    const char *separator = json_string_value(json_object_get(setting, "decimal_separator"));
+    column_type_parse(json_string_value(name), type);
+    *spelling = (struct spelling){json_string_value(json_object_get(setting, "format")),
+                                  separator ? separator[0] : '\0'};
+    return cast_check(*type, spelling, error);
+}
+
+static bool set_type(struct shape *shape, struct stream_column *column, const json_t *setting,
+                     struct error *error)
+{
+    if (column->type_owner == TYPE_OF_CONFIG)
+        return error_set(error, ERROR_CONFIG, "another entry names the column %s too; remove one",
+                         column->name);
+    column->type_owner = TYPE_OF_CONFIG;
+    return read_type(setting, &column->type,
+                     &shape->columns[column - shape->stream.columns].spelling, error);
+}
+
+static bool set_promoted_type(struct shape *shape, const char *name, const json_t *setting,
+                              struct error *error)
+{
+    struct stream_column *column = stream_find_column(&shape->stream, name);
+    enum column_type type = COLUMN_STRING;
+    if (!read_type(setting, &type, &(struct spelling){0}, error))
+        return false;
+    if (!column)
+        return shape->options.has_columns ||
+               error_set(error, ERROR_CONFIG,
+                         "there is no such column; add it to promoted_columns, or set schema_mode "
+                         "to columns");
+    enum origin origin = shape->columns[column - shape->stream.columns].origin;
+    if (origin < ORIGIN_PATH)
+        return error_set(error, ERROR_CONFIG,
+                         "the tap's own columns keep their types; a field of that name is %s_2",
+                         name);
+    if (origin == ORIGIN_QUERY && type != COLUMN_STRING)
+        return error_set(error, ERROR_CONFIG,
+                         "its path can match many values, so it is a JSON array; remove the type, "
+                         "or use only names and indexes in the path");
+    return set_type(shape, column, setting, error);
+}
+
+bool settle_promoted_types(struct shape *shape, struct error *error)
+{
+    const char *name;
+    json_t *setting;
+    json_object_foreach(shape->options.column_types, name, setting)
+    {
+        if (!set_promoted_type(shape, name, setting, error))
+            return error_prefix(error, "column_types.%s", name);
+    }
+    return true;
+}
+
+/* The column that a user means by `name`, or NULL. */
+static struct stream_column *find_column(struct shape *shape, const char *name)
+{
+    struct stream_column *column = stream_find_column(&shape->stream, name);
+    size_t field = column ? NO_COLUMN : roster_find(&shape->roster, name);
+    return field == NO_COLUMN
+               ? column
+               : stream_find_column(&shape->stream, shape->roster.columns[field].name);
+}
+
+static void add_field_column(struct shape *shape, size_t slot)
+{
+    const struct data_column *field = &shape->roster.columns[slot];
+    shape_add_column(shape, ORIGIN_FIELD, memory_copy_text(view_of(field->name)), field->type, true)
+        ->slot = slot;
+    struct stream_column *column = &shape->stream.columns[shape->stream.column_count - 1];
+    column->is_selected = field->is_selected;
+    column->source = field->is_assumed ? NULL : field->source;
+}
+
+static struct stream_column *assume_column(struct shape *shape, const char *name)
+{
+    struct roster *roster = &shape->roster;
+    size_t slot =
+        roster_add(roster, name, roster_base(roster, &roster->namer, name, roster->count), NULL);
+    roster->columns[slot].is_assumed = true;
+    add_field_column(shape, slot);
+    return &shape->stream.columns[shape->stream.column_count - 1];
+}
+
+bool settle_fields(struct shape *shape, const json_t *key, struct error *error)
+{
+    size_t first_field = shape->stream.column_count;
+    bool knows_fields = shape->roster.count > 0;
+    for (size_t i = 0; i < shape->roster.count; i++)
+        add_field_column(shape, i);
+
+    const char *name;
+    json_t *setting;
+    json_object_foreach(shape->options.column_types, name, setting)
+    {
+        struct stream_column *column = find_column(shape, name);
+        if (!column && knows_fields)
+            log_warning("%s: column_types names \"%s\", which no sampled file has; it becomes a "
+                        "column all the same, so check its spelling",
+                        shape->stream.name, name);
+        if (!column)
+            column = assume_column(shape, name);
+        if (column >= shape->stream.columns + first_field &&
+            !set_type(shape, column, setting, error))
+            return error_prefix(error, "column_types.%s", name);
+    }
+    for (size_t i = 0; !knows_fields && i < json_array_size(key); i++) {
+        name = json_string_value(json_array_get(key, i));
+        if (name && !find_column(shape, name))
+            assume_column(shape, name);
+    }
+    return true;
+}
+
+bool settle_key(struct shape *shape, const json_t *names, struct error *error)
+{
+    json_t *columns = json_array();
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        json_t *name = json_array_get(names, i);
+        const struct stream_column *column =
+            json_is_string(name) ? find_column(shape, json_string_value(name)) : NULL;
+        json_array_append_new(columns, column ? json_string(column->name) : json_incref(name));
+    }
+    bool is_valid = stream_set_key(&shape->stream, columns, error);
+    json_decref(columns);
+    return is_valid;
+}
+
+bool settle_key_is(struct shape *shape, const json_t *names)
+{
+    const struct stream *stream = &shape->stream;
+    for (size_t i = 0; i < stream->key_count; i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        if (!name || find_column(shape, name) != &stream->columns[stream->keys[i]])
+            return false;
+    }
+    return json_array_size(names) == stream->key_count;
+}
+
+bool settle_has_assumed_key(const struct shape *shape)
+{
+    for (size_t i = 0; i < shape->stream.key_count; i++) {
+        size_t position = shape->stream.keys[i];
+        const struct stream_column *column = &shape->stream.columns[position];
+        if (shape->columns[position].origin == ORIGIN_FIELD && !column->source &&
+            column->type_owner != TYPE_OF_CONFIG)
+            return true;
+    }
+    return false;
+}
+
+json_t *settle_save(const struct shape *shape)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < shape->stream.column_count; i++) {
+        const struct stream_column *column = &shape->stream.columns[i];
+        if (column->source)
+            json_array_append_new(list,
+                                  json_pack("{s:s,s:s,s:s,s:b}", "name", column->name, "source",
+                                            column->source, "type", column_type_name(column->type),
+                                            "selected", column->is_selected));
+    }
+    return list;
+}

@@ -1,0 +1,200 @@
+#include "sync/sample.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/stop.h"
+#include "record/columns/learner.h"
+#include "source/files/fetch/downloads.h"
+
+#define MOST_ROWS 1000 /* of each part */
+
+/* How far a file is followed, for rows that pass the filter and for further parts. */
+#define MOST_BYTES (32 * MIB)
+
+/* A file up to this size has come whole anyway, so it is read to its end and its checksums. */
+#define SMALL_FILE_BYTES (1 * MIB)
+
+/* Files that show no column, after which the search from one end stops. */
+#define MOST_MISSES 100
+
+struct sampler {
+    struct table *table;
+    struct store *store;
+    const struct object *files;
+    bool must_find;
+    struct learner learner;
+    struct chunk chunk;
+};
+
+struct sample {
+    char *path;
+    struct downloads *downloads;
+    struct reading *reading;
+    bool is_small;
+    size_t bytes; /* of its chunks so far */
+    bool is_cut_short;
+};
+
+static void open_sample(struct sampler *sampler, const struct object *object, struct sample *sample)
+{
+    struct download_options options = {
+        .parallel = 1, .reading = &sampler->table->options.reading, .is_sample = true};
+    *sample = (struct sample){
+        .path = memory_format("%s%s", sampler->store->root, object->name),
+        .downloads = downloads_start(sampler->store, object, 1, &options),
+        .is_small = object->size <= SMALL_FILE_BYTES,
+    };
+    sample->reading = downloads_open_next(sample->downloads, sample->path);
+}
+
+static void close_sample(struct sample *sample)
+{
+    reading_free(sample->reading);
+    downloads_free(sample->downloads);
+    free(sample->path);
+}
+
+static bool has_too_many_columns(const struct sampler *sampler)
+{
+    return sampler->table->shape.roster.count > LIMIT_COLUMNS;
+}
+
+static bool learn_chunk(struct sampler *sampler, const struct part *part,
+                        const struct layout *layout, size_t *rows_wanted, struct error *error)
+{
+    struct decoder *decoder = part->format->decoder_new();
+    part->format->decode(decoder, part->reader, &sampler->chunk);
+    enum step step = STEP_ITEM;
+    while (step == STEP_ITEM && *rows_wanted && !has_too_many_columns(sampler)) {
+        struct row row = {0};
+        bool is_counted = false;
+        step = part->format->next(decoder, SIZE_MAX, &row, error);
+        if (step == STEP_ITEM &&
+            !learner_take_row(&sampler->learner, layout, &row, &is_counted, error))
+            step = STEP_FAILED;
+        *rows_wanted -= is_counted;
+    }
+    part->format->decoder_free(decoder);
+    return step != STEP_FAILED || error_prefix(error, "%s", part->path);
+}
+
+static bool learn_part(struct sampler *sampler, struct sample *sample, struct part *part,
+                       struct error *error)
+{
+    struct layout layout;
+    const struct columns *columns = part_columns(part);
+    layout_init(&layout, &sampler->table->shape,
+                &(struct file_facts){
+                    .path = "", .name = "", .form = part->format->form, .columns = columns});
+    size_t rows_wanted = learner_take_declared(&sampler->learner, &layout, columns) ? 0 : MOST_ROWS;
+    /* The way to the next member or sheet leads through this one. */
+    bool wants_end = sample->is_small || strcmp(part->path, sample->path) != 0;
+    enum step step = STEP_ITEM;
+    while (step == STEP_ITEM && (rows_wanted || wants_end) && sample->bytes < MOST_BYTES &&
+           !has_too_many_columns(sampler)) {
+        struct chunk *chunk = &sampler->chunk;
+        chunk->bytes.size = 0;
+        step = part_split(part, chunk, error);
+        /* An empty chunk may still stand for rows, so each costs something. */
+        sample->bytes += size_max(chunk->bytes.size + chunk->shared_size, 4 * KIB);
+        if (step == STEP_ITEM && rows_wanted &&
+            !learn_chunk(sampler, part, &layout, &rows_wanted, error))
+            step = STEP_FAILED;
+        chunk_release(chunk);
+    }
+    sample->is_cut_short = step == STEP_ITEM;
+    layout_free(&layout);
+    return step != STEP_FAILED;
+}
+
+static bool learn_file(struct sampler *sampler, const struct object *object, struct error *error)
+{
+    struct sample sample;
+    open_sample(sampler, object, &sample);
+    struct part part, before = {0};
+    enum step step;
+    while ((step = reading_next_part(sample.reading, &part, error)) == STEP_ITEM) {
+        if (before.reader)
+            part_close(&before);
+        before = part;
+        if (!learn_part(sampler, &sample, &part, error))
+            step = STEP_FAILED;
+        if (step == STEP_FAILED || sample.is_cut_short)
+            break;
+    }
+    close_sample(&sample);
+    if (before.reader)
+        part_close(&before);
+    return step != STEP_FAILED;
+}
+
+enum finding {
+    FOUND_COLUMNS,
+    FOUND_NOTHING,
+    FOUND_BAD_FILE,
+    FOUND_ERROR,
+};
+
+static enum finding sample_file(struct sampler *sampler, size_t position, struct error *error)
+{
+    const struct object *object = &sampler->files[position];
+    if (!stop_check(NULL, error))
+        return FOUND_ERROR;
+    if (!learn_file(sampler, object, error)) {
+        learner_drop_file(&sampler->learner);
+        if (!error_is_bad_content(error) && error->kind != ERROR_GONE)
+            return FOUND_ERROR;
+        /* A sync says so when the file's turn comes. */
+        log_write(sampler->must_find ? LOG_DEBUG : LOG_WARNING, "%s; no columns are taken from it",
+                  error->message);
+        return FOUND_BAD_FILE;
+    }
+    if (has_too_many_columns(sampler)) {
+        error_write(error, ERROR_LIMIT,
+                    "%s%s: its fields take the table past the limit of 10,000 columns; set "
+                    "schema_mode to raw, or leave the file out",
+                    sampler->store->root, object->name);
+        return FOUND_ERROR;
+    }
+    bool has_columns = sampler->learner.has_seen_field;
+    learner_keep_file(&sampler->learner, position);
+    return has_columns ? FOUND_COLUMNS : FOUND_NOTHING;
+}
+
+/* Takes files off one end of those from `first` to before `end`. */
+static bool sample_one_end(struct sampler *sampler, size_t *first, size_t *end, bool is_newest,
+                           struct error *error)
+{
+    size_t found = 0, misses = 0;
+    while (*first < *end && found < sampler->table->options.sample_files && misses < MOST_MISSES) {
+        size_t position = is_newest ? --*end : (*first)++;
+        if (sampler->files[position].size == 0)
+            continue;
+        enum finding finding = sample_file(sampler, position, error);
+        if (finding == FOUND_ERROR)
+            return false;
+        found += finding == FOUND_COLUMNS;
+        misses += finding == FOUND_NOTHING || (finding == FOUND_BAD_FILE && !sampler->must_find);
+    }
+    return true;
+}
+
+bool sample_columns(struct table *table, struct store *store, bool must_find, struct error *error)
+{
+    size_t first = 0, end;
+    struct sampler sampler = {
+        .table = table,
+        .store = store,
+        .files = plan_files(table->plan, &end),
+        .must_find = must_find,
+        .learner = {.shape = &table->shape},
+    };
+    learner_begin(&sampler.learner);
+    bool is_done = sample_one_end(&sampler, &first, &end, false, error) &&
+                   sample_one_end(&sampler, &first, &end, true, error);
+    learner_free(&sampler.learner);
+    buffer_free(&sampler.chunk.bytes);
+    return is_done;
+}
