@@ -56,6 +56,7 @@ def tarred(content):
     [("a.PQ", bytes), ("a.parq.gz", gzip.compress), ("a.tgz", tarred)],
 )
 def test_a_file_is_known_by_its_name_and_unpacked(tap, folder, name, pack, file_format):
+    folder.put("_SUCCESS", b"not data")
     assert sync(tap, folder, pack(FILE), name=name, file_format=file_format).payloads == ORDERS
 
 

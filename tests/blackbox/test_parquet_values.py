@@ -89,6 +89,34 @@ def test_the_hash_is_of_the_payload_however_the_file_is_written(tap, folder):
     ] * 2
 
 
+COLUMNS = {
+    "id": (pa.int32(), -7, "integer", -7),
+    "paid": (pa.bool_(), True, "boolean", True),
+    "price": (pa.float64(), 1.5, "number", 1.5),
+    "total": (pa.decimal128(9, 2), Decimal("1.5"), "x-singer.decimal", "1.50"),
+    "huge": (pa.uint64(), 2**64 - 1, "x-singer.decimal", "18446744073709551615"),
+    "day": (pa.date32(), 1, "date", "1970-01-02"),
+    "at": (pa.timestamp("us", "UTC"), 1, "date-time", "1970-01-01T00:00:00.000001Z"),
+    "raw": (pa.binary(), b"a", "string", "YQ=="),
+    "tags": (pa.list_(pa.string()), ["a"], "string", '["a"]'),
+    "doc": (pa.json_(), '{"a":\n1}', "string", '{"a":\n1}'),
+    "word": (pa.json_(), '"x"', "string", '"x"'),
+}
+
+
+def test_by_default_fields_are_columns_of_their_own_types_with_the_same_hash(tap, folder):
+    table = {name: pa.array([value, None], kind) for name, (kind, value, _, _) in COLUMNS.items()}
+    raw = sync(tap, folder, parquet_file(table))
+    run = tap.run(folder.config(file_format="parquet"))
+    properties = run.of_type("SCHEMA")[0]["schema"]["properties"]
+    for name, (_, _, declared, value) in COLUMNS.items():
+        assert declared in (properties[name].get("format"), *properties[name]["type"]), name
+        assert [record[name] for record in run.records] == [value, None]
+    assert [(r["_sdc_record_hash"], r["_sdc_record_error"]) for r in run.records] == [
+        (record["_sdc_record_hash"], None) for record in raw.records
+    ]
+
+
 def int96(day, nanoseconds):
     return leaf("v", kind=INT96), struct.pack("<qi", nanoseconds, 2440588 + day)
 
