@@ -73,12 +73,8 @@ static bool read_header(struct excel_reader *reader, struct error *error)
     if ((sheet->has_cells && !book->open_sheet(book, sheet, error)) ||
         !read_rows(reader, &reader->sample, HEADER_SAMPLE_ROWS, MOST_SAMPLE_BYTES, &count, error))
         return false;
-    if (count == 0) {
-        if (book->sheet_count > 1 && !takes_every_sheet(&reader->options))
-            log_warning("%s: sheet \"%s\" has no rows; if another is meant, set excel.sheet",
-                        book->path, sheet->name);
+    if (count == 0)
         return true;
-    }
     reader->waiting = buffer_view(&reader->sample);
     char *path = memory_format("%s!%s", book->path, sheet->name);
     bool is_read = sheet_table_init(&reader->table, &reader->waiting,
@@ -115,10 +111,28 @@ static struct reader *excel_open(struct random_input *input, const struct format
         workbook_free(book);
         return NULL;
     }
-    if (book->sheet_count > 1 && !excel->sheet_name && !excel->sheet_number)
-        log_info("%s: of %zu sheets, only \"%s\" is read; excel.sheet chooses another, or all",
-                 book->path, book->sheet_count, sheet->name);
     return open_sheet(book, (size_t)(sheet - book->sheets), excel, error);
+}
+
+/* With no sheet chosen, the first may be a cover, or one of several tables. */
+static bool warn_of_unread(struct workbook *book, const struct sheet *read, struct error *error)
+{
+    struct buffer row = {0};
+    const struct sheet *other = book->sheets, *end = other + book->sheet_count;
+    enum step step = STEP_END;
+    for (; other < end && step == STEP_END; other++) {
+        if (other != read && other->has_cells && !other->is_hidden)
+            step = book->open_sheet(book, other, error) ? book->next_row(book, &row, error)
+                                                        : STEP_FAILED;
+    }
+    buffer_free(&row);
+    if (step == STEP_FAILED && !error_is_bad_content(error))
+        return false;
+    if (step != STEP_END)
+        log_warning("%s: only the sheet \"%s\" is read, but \"%s\" is not empty; set excel.sheet "
+                    "to the one that is meant, or to * for all",
+                    book->path, read->name, other[-1].name);
+    return true;
 }
 
 static enum step excel_open_next(struct reader *opaque, struct reader **next, struct error *error)
@@ -127,8 +141,13 @@ static enum step excel_open_next(struct reader *opaque, struct reader **next, st
     struct workbook *book = previous->book;
     previous->book = NULL;
     if (!takes_every_sheet(&previous->options) || previous->sheet + 1 == book->sheet_count) {
+        struct error unread;
+        bool is_done = previous->options.sheet_name || previous->options.sheet_number ||
+                       warn_of_unread(book, &book->sheets[previous->sheet], &unread);
         workbook_free(book);
-        return STEP_END;
+        if (!is_done)
+            *error = unread;
+        return is_done ? STEP_END : STEP_FAILED;
     }
     *next = open_sheet(book, previous->sheet + 1, &previous->options, error);
     return *next ? STEP_ITEM : STEP_FAILED;
