@@ -8,7 +8,7 @@
 #include "row/value.h"
 #include "row/value_shortest.h"
 
-#define DAY_MS (DAY / MILLISECOND)
+#define DAY_MS INT64_C(86400000)
 #define MOST_DAYS 1e7
 
 /* 1899-12-30 and 1904-01-01, in days since 1970. */
