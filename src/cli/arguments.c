@@ -1,40 +1,58 @@
 #include "cli/arguments.h"
 
 #include <getopt.h>
-#include <string.h>
+#include <stdlib.h>
+
+#include "base/view.h"
 
 #define SEE_HELP "; see tap-gcs-files --help"
+#define MOST_ROWS 100000
 
-enum {
-    FLAG_TEST = 256,
-    FLAG_VERSION,
-    FLAG_TABLE,
-    FLAG_NEW_FILES_ONLY,
-    FLAG_SKIPPED,
+/* What getopt gives for a word that is no option. */
+#define WORD 1
+
+/* An option that has a short form is that letter. */
+static const struct option flags[] = {
+    {"config", required_argument, NULL, 'c'},   {"state", required_argument, NULL, 's'},
+    {"catalog", required_argument, NULL, 'p'},  {"properties", required_argument, NULL, 'p'},
+    {"table", required_argument, NULL, 'T'},    {"format", required_argument, NULL, 'F'},
+    {"rows", required_argument, NULL, 'R'},     {"all", no_argument, NULL, 'A'},
+    {"new-files-only", no_argument, NULL, 'N'}, {"skipped", no_argument, NULL, 'S'},
+    {"discover", no_argument, NULL, 'd'},       {"test", no_argument, NULL, 'E'},
+    {"about", no_argument, NULL, 'B'},          {"version", no_argument, NULL, 'V'},
+    {"help", no_argument, NULL, 'h'},           {0},
 };
 
-static const struct option flags[] = {
-    {"config", required_argument, NULL, 'c'},
-    {"state", required_argument, NULL, 's'},
-    {"catalog", required_argument, NULL, 'p'},
-    {"properties", required_argument, NULL, 'p'},
-    {"discover", no_argument, NULL, 'd'},
-    {"test", no_argument, NULL, FLAG_TEST},
-    {"version", no_argument, NULL, FLAG_VERSION},
-    {"help", no_argument, NULL, 'h'},
-    {"table", required_argument, NULL, FLAG_TABLE},
-    {"new-files-only", no_argument, NULL, FLAG_NEW_FILES_ONLY},
-    {"skipped", no_argument, NULL, FLAG_SKIPPED},
-    {0},
+static const struct usage {
+    const char *name;
+    const char *options; /* those that it takes; orchestrators pass a config to every call */
+} usages[] = {
+    [COMMAND_SYNC] = {"a sync", "csp"},  [COMMAND_DISCOVER] = {"--discover", "dcsp"},
+    [COMMAND_TEST] = {"--test", "Ecsp"}, [COMMAND_ABOUT] = {"--about", "BFcsp"},
+    [COMMAND_LIST] = {"list", "cspTAF"}, [COMMAND_PREVIEW] = {"preview", "cpTR"},
+    [COMMAND_INIT] = {"init", "c"},      [COMMAND_RESET] = {"reset", "csTNS"},
 };
 
 static bool set_command(struct arguments *arguments, enum command command, struct error *error)
 {
     if (arguments->command != COMMAND_SYNC && arguments->command != command)
-        return error_set(error, ERROR_CONFIG,
-                         "give only one of --discover, --test and reset" SEE_HELP);
+        return error_set(error, ERROR_CONFIG, "give only one of %s and %s" SEE_HELP,
+                         usages[arguments->command].name, usages[command].name);
     arguments->command = command;
     return true;
+}
+
+static bool take_word(struct arguments *arguments, const char *word, struct error *error)
+{
+    if (arguments->command == COMMAND_INIT && !arguments->location) {
+        arguments->location = word;
+        return true;
+    }
+    for (enum command command = COMMAND_LIST; command <= COMMAND_RESET; command++) {
+        if (strcmp(word, usages[command].name) == 0)
+            return set_command(arguments, command, error);
+    }
+    return error_set(error, ERROR_CONFIG, "\"%.60s\" is not a command" SEE_HELP, word);
 }
 
 static bool set_once(const char **value, const char *flag, struct error *error)
@@ -43,6 +61,26 @@ static bool set_once(const char **value, const char *flag, struct error *error)
         return error_set(error, ERROR_CONFIG, "%s is given twice; remove one", flag);
     *value = optarg;
     return true;
+}
+
+static bool set_format(struct arguments *arguments, struct error *error)
+{
+    static const char *const names[] = {"text", "json", "markdown"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        arguments->format = (enum output_format)i;
+        if (strcasecmp(optarg, names[i]) == 0)
+            return true;
+    }
+    return error_set(error, ERROR_CONFIG, "--format must be text, json or, for --about, markdown");
+}
+
+static bool set_rows(struct arguments *arguments, struct error *error)
+{
+    char *end;
+    long rows = strtol(optarg, &end, 10);
+    arguments->rows = (size_t)rows;
+    return (!*end && rows >= 1 && rows <= MOST_ROWS) ||
+           error_set(error, ERROR_CONFIG, "--rows must be from 1 to %d", MOST_ROWS);
 }
 
 static bool take_flag(struct arguments *arguments, int flag, const char *word, struct error *error)
@@ -58,22 +96,26 @@ static bool take_flag(struct arguments *arguments, int flag, const char *word, s
         return set_once(&arguments->state, "--state", error);
     case 'p':
         return set_once(&arguments->catalog, "--catalog", error);
-    case FLAG_TABLE:
+    case 'T':
         return set_once(&arguments->table, "--table", error);
+    case 'F':
+        return set_format(arguments, error);
+    case 'R':
+        return set_rows(arguments, error);
     case 'd':
         return set_command(arguments, COMMAND_DISCOVER, error);
-    case FLAG_TEST:
+    case 'E':
         return set_command(arguments, COMMAND_TEST, error);
-    case FLAG_NEW_FILES_ONLY:
-        arguments->new_files_only = true;
-        return true;
-    case FLAG_SKIPPED:
-        arguments->skipped = true;
-        return true;
-    case 1:
-        if (strcmp(word, "reset") == 0)
-            return set_command(arguments, COMMAND_RESET, error);
-        return error_set(error, ERROR_CONFIG, "\"%.60s\" is not a command" SEE_HELP, word);
+    case 'B':
+        return set_command(arguments, COMMAND_ABOUT, error);
+    case 'A':
+        return arguments->all = true;
+    case 'N':
+        return arguments->new_files_only = true;
+    case 'S':
+        return arguments->skipped = true;
+    case WORD:
+        return take_word(arguments, word, error);
     case ':':
         return error_set(error, ERROR_CONFIG, "%s needs a value" SEE_HELP, word);
     default:
@@ -81,22 +123,29 @@ static bool take_flag(struct arguments *arguments, int flag, const char *word, s
     }
 }
 
-static bool check_together(const struct arguments *arguments, struct error *error)
+static bool check_together(const struct arguments *arguments, const bool *is_given,
+                           struct error *error)
 {
-    bool is_reset = arguments->command == COMMAND_RESET;
+    const struct usage *usage = &usages[arguments->command];
+    for (const struct option *flag = flags; flag->name; flag++) {
+        if (is_given[flag->val] && !strchr(usage->options, flag->val))
+            return error_set(error, ERROR_CONFIG, "--%s does not go with %s" SEE_HELP, flag->name,
+                             usage->name);
+    }
+    if (arguments->command == COMMAND_INIT)
+        return arguments->location ||
+               error_set(error, ERROR_CONFIG, "init needs a place, such as gs://bucket/folder");
+    if (arguments->command == COMMAND_ABOUT)
+        return true;
     if (arguments->config_count == 0)
         return error_set(error, ERROR_CONFIG, "--config is needed" SEE_HELP);
-    if (!is_reset && (arguments->table || arguments->new_files_only || arguments->skipped))
-        return error_set(error, ERROR_CONFIG,
-                         "--table, --new-files-only and --skipped go with reset" SEE_HELP);
+    if (arguments->format == OUTPUT_MARKDOWN)
+        return error_set(error, ERROR_CONFIG, "--format must be text or json for %s", usage->name);
     if (arguments->new_files_only && arguments->skipped)
         return error_set(error, ERROR_CONFIG, "give only one of --new-files-only and --skipped");
-    if (arguments->skipped && !arguments->state)
-        return error_set(error, ERROR_CONFIG,
-                         "--skipped needs the --state that remembers the skipped files");
-    if (is_reset && arguments->catalog)
-        return error_set(error, ERROR_CONFIG, "reset takes no catalog; choose with --table");
-    return true;
+    return !arguments->skipped || arguments->state ||
+           error_set(error, ERROR_CONFIG,
+                     "--skipped needs the --state that remembers the skipped files");
 }
 
 /* getopt also takes --con for --config, which a later option could make ambiguous. */
@@ -107,19 +156,21 @@ static bool is_abbreviated(const char *word, int position)
 
 bool arguments_parse(int argc, char **argv, struct arguments *arguments, struct error *error)
 {
+    bool is_given[128] = {0};
     *arguments = (struct arguments){0};
     while (optind < argc) {
         const char *word = argv[optind];
         int position = -1;
         int flag = getopt_long(argc, argv, "-:c:s:p:dh", flags, &position);
-        if (is_abbreviated(word, position))
+        if (flag < 0 || is_abbreviated(word, position))
             flag = '?';
-        if (flag == 'h' || flag == FLAG_VERSION) {
+        if (flag == 'h' || flag == 'V') {
             arguments->command = flag == 'h' ? COMMAND_HELP : COMMAND_VERSION;
             return true;
         }
         if (!take_flag(arguments, flag, word, error))
             return false;
+        is_given[flag] = true;
     }
-    return check_together(arguments, error);
+    return check_together(arguments, is_given, error);
 }

@@ -9,14 +9,25 @@ enum command {
     COMMAND_SYNC,
     COMMAND_DISCOVER,
     COMMAND_TEST,
+    COMMAND_ABOUT,
+    COMMAND_LIST,
+    COMMAND_PREVIEW,
+    COMMAND_INIT,
     COMMAND_RESET,
     COMMAND_VERSION,
     COMMAND_HELP,
 };
 
+enum output_format {
+    OUTPUT_TEXT,
+    OUTPUT_JSON,
+    OUTPUT_MARKDOWN,
+};
+
 #define MOST_CONFIGS 64
 
-/* The strings are argv's; NULL is not given. */
+/* The strings are argv's; NULL and 0 are not given. Each is given only to a command that takes it.
+ */
 struct arguments {
     enum command command;
     const char *configs[MOST_CONFIGS];
@@ -24,6 +35,10 @@ struct arguments {
     const char *state;
     const char *catalog;
     const char *table;
+    const char *location; /* of init */
+    enum output_format format;
+    size_t rows;
+    bool all;
     bool new_files_only;
     bool skipped;
 };

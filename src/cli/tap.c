@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/timestamp.h"
 #include "cli/bucket.h"
@@ -9,6 +10,7 @@
 #include "cli/document.h"
 #include "cli/settings.h"
 #include "cli/validate.h"
+#include "singer/catalog.h"
 #include "singer/state.h"
 
 #define LONGEST_STREAM_NAME 63
@@ -89,6 +91,34 @@ bool tap_configure(struct tap *tap, const struct arguments *arguments, struct er
             return error_prefix(error, "config: table %s", table_name(table));
     }
     return true;
+}
+
+static bool apply_catalog(struct tap *tap, const json_t *catalog, struct error *error)
+{
+    if (!catalog_check(catalog, error))
+        return false;
+    const char *name;
+    for (size_t i = 0; (name = catalog_stream_name(catalog, i)); i++) {
+        if (!tap_find_stream(tap, name))
+            log_warning("the catalog's stream %s is not in the config, so it is not synced", name);
+    }
+    for (size_t i = 0; i < tap->table_count; i++) {
+        if (!table_apply_catalog(&tap->tables[i], catalog, error))
+            return false;
+    }
+    return true;
+}
+
+bool tap_load_catalog(struct tap *tap, const char *path, struct error *error)
+{
+    json_t *catalog;
+    if (!path)
+        return true;
+    if (!document_load(DOCUMENT_CATALOG, path, &catalog, error))
+        return false;
+    bool is_applied = apply_catalog(tap, catalog, error);
+    json_decref(catalog);
+    return is_applied || error_prefix(error, "catalog %s", path);
 }
 
 bool tap_open_store(struct tap *tap, struct error *error)

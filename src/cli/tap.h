@@ -21,7 +21,8 @@ bool tap_configure(struct tap *tap, const struct arguments *arguments, struct er
 /* Checks the credentials that are at hand, but makes no request. */
 bool tap_open_store(struct tap *tap, struct error *error);
 
-/* `path` is NULL for no state. */
+/* `path` is NULL for none. */
+bool tap_load_catalog(struct tap *tap, const char *path, struct error *error);
 bool tap_load_state(struct tap *tap, const char *path, struct error *error);
 
 /* Makes a table's plan, from its bookmark in the state if `uses_state`. */

@@ -14,7 +14,7 @@ static bool holds_rows(const struct commit *commit)
 {
     const struct table_options *options = &commit->table->options;
     return (options->skips_bad_files || options->shape.on_new_columns == NEW_COLUMN_SKIP_FILE) &&
-           !commit->is_trial;
+           !commit->trial_rows;
 }
 
 static bool send(struct commit *commit, struct view lines)
@@ -24,13 +24,13 @@ static bool send(struct commit *commit, struct view lines)
     return !commit->is_over;
 }
 
-static void send_first_row(struct commit *commit, struct view lines)
+static void send_trial_rows(struct commit *commit, struct view lines)
 {
-    const char *newline = memchr(lines.data, '\n', lines.size);
-    if (newline && send(commit, view_between(lines.data, newline + 1))) {
-        commit->rows = 1;
-        commit->is_over = true;
-    }
+    size_t size = 0;
+    for (; size < lines.size && commit->rows < commit->trial_rows; commit->rows++)
+        size = (size_t)((const char *)rawmemchr(lines.data + size, '\n') + 1 - lines.data);
+    if (send(commit, (struct view){lines.data, size}))
+        commit->is_over = commit->rows == commit->trial_rows;
 }
 
 static void deliver(struct commit *commit, struct view lines)
@@ -38,12 +38,13 @@ static void deliver(struct commit *commit, struct view lines)
     commit->held.memory_limit = HELD_IN_MEMORY_BYTES;
     if (commit->owes_schema && lines.size) {
         commit->owes_schema = false;
-        commit->is_over = !emitter_send_schema(&commit->table->shape.stream, &commit->error);
+        commit->is_over =
+            !emitter_send_schema(commit->emitter, &commit->table->shape.stream, &commit->error);
         if (commit->is_over)
             return;
     }
-    if (commit->is_trial)
-        send_first_row(commit, lines);
+    if (commit->trial_rows)
+        send_trial_rows(commit, lines);
     else if (!holds_rows(commit))
         send(commit, lines);
     else if (!spool_append(&commit->held, lines, &commit->error))
@@ -91,7 +92,7 @@ static void log_file(struct commit *commit, const struct file *file, const char 
                      const struct error *error)
 {
     const struct table *table = commit->table;
-    if (!table->file_log.is_selected || commit->is_trial)
+    if (!table->file_log.is_selected || commit->trial_rows)
         return;
     bool sent_nothing = error && holds_rows(commit);
     struct buffer line = {0};
@@ -142,7 +143,7 @@ static void accept_file(struct commit *commit, struct file *file)
         warn_of_strays(commit, file);
     log_debug("%s: read, %" PRIu64 " rows", file->path, file->tally.rows);
     commit->files_read++;
-    commit->rows += file->tally.rows;
+    commit->rows += commit->trial_rows ? 0 : file->tally.rows;
     commit->bad_records += file->tally.bad_records;
     plan_advance(commit->table->plan, FILE_READ);
     log_file(commit, file, "read", NULL);

@@ -33,9 +33,9 @@ struct file_part {
 struct commit {
     struct table *table;
     struct emitter *emitter;
-    int64_t deadline; /* by the monotonic clock; the first file to end after it is the last */
-    bool is_trial;    /* the first row is the last */
-    bool owes_schema; /* it is sent with the first row, if there is one */
+    int64_t deadline;  /* by the monotonic clock; the first file to end after it is the last */
+    size_t trial_rows; /* if not 0, no more rows than these are wanted */
+    bool owes_schema;  /* it is sent with the first row, if there is one */
 
     bool is_over;       /* nothing more is wanted */
     struct error error; /* why, if that is a failure */

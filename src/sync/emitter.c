@@ -32,8 +32,12 @@ static bool send_and_free(struct buffer *line, struct error *error)
     return is_sent;
 }
 
-bool emitter_send_schema(const struct stream *stream, struct error *error)
+bool emitter_send_schema(struct emitter *emitter, const struct stream *stream, struct error *error)
 {
+    if (emitter->receiver) {
+        emitter->receiver->take_stream(emitter->receiver, stream);
+        return true;
+    }
     struct buffer line = {0};
     message_write_schema(&line, stream);
     return send_and_free(&line, error);
@@ -43,6 +47,10 @@ bool emitter_send_records(struct emitter *emitter, struct view lines, struct err
 {
     if (lines.size == 0)
         return true;
+    if (emitter->receiver) {
+        emitter->receiver->take_records(emitter->receiver, lines);
+        return true;
+    }
     /* target-duckdb takes the first STATE as already flushed, so that one must claim nothing new.
      */
     if (!emitter->has_sent_records && !send_and_free(&emitter->incoming, error))

@@ -4,8 +4,15 @@
 #include "base/buffer.h"
 #include "singer/stream.h"
 
-/* Zeroed but for the first two. */
+/* Takes a trial's streams and RECORD lines in place of stdout. */
+struct receiver {
+    void (*take_stream)(struct receiver *receiver, const struct stream *stream);
+    void (*take_records)(struct receiver *receiver, struct view lines);
+};
+
+/* Zeroed but for the first three. */
 struct emitter {
+    struct receiver *receiver; /* or NULL */
     json_t *state;     /* borrowed: the incoming state, whose bookmarks the run then replaces */
     bool sends_states; /* not for a trial */
 
@@ -17,7 +24,7 @@ struct emitter {
 void emitter_begin(struct emitter *emitter);
 void emitter_free(struct emitter *emitter);
 
-bool emitter_send_schema(const struct stream *stream, struct error *error);
+bool emitter_send_schema(struct emitter *emitter, const struct stream *stream, struct error *error);
 
 /* After a signal this fails, having sent only whole lines. */
 bool emitter_send_records(struct emitter *emitter, struct view lines, struct error *error);

@@ -60,9 +60,13 @@ static bool finish_table(struct commit *commit, struct error *error)
     commit_bookmark(commit);
     if (commit->error.kind != ERROR_NONE)
         return error_set(error, commit->error.kind, "%s", commit->error.message);
-    if (commit->is_trial) {
-        log_info("%s: passed; %s", table_name(table),
-                 commit->rows ? "listed the files and read a record" : "no record to read yet");
+    if (commit->trial_rows) {
+        if (commit->rows == 0 && commit->files_read == 0 && count)
+            return error_set(error, ERROR_DATA,
+                             "none of its files could be read; see the warnings");
+        log_write(commit->emitter->receiver ? LOG_DEBUG : LOG_INFO, "%s: passed; %s",
+                  table_name(table),
+                  commit->rows ? "listed the files and read a record" : "no record to read yet");
         return true;
     }
     log_summary(commit, unread + plan_backlog(table->plan));
@@ -75,14 +79,15 @@ static bool sync_table(struct run *run, struct table *table, struct error *error
         return false;
     /* A target would keep the type that it is first told for the key, even if that is a guess. */
     bool owes_schema = settle_has_assumed_key(&table->shape);
-    if ((!owes_schema && !emitter_send_schema(&table->shape.stream, error)) ||
-        (table->file_log.is_selected && !emitter_send_schema(&table->file_log, error)))
+    if ((!owes_schema && !emitter_send_schema(&run->emitter, &table->shape.stream, error)) ||
+        (table->file_log.is_selected &&
+         !emitter_send_schema(&run->emitter, &table->file_log, error)))
         return false;
     struct commit commit = {
         .table = table,
         .emitter = &run->emitter,
         .deadline = run->deadline,
-        .is_trial = run->options->is_trial,
+        .trial_rows = run->options->trial_rows,
         .owes_schema = owes_schema,
     };
     pipeline_run(run->store, &run->options->pipeline, &commit);
@@ -121,11 +126,13 @@ static size_t order_turns(const struct run *run, struct table *tables, size_t ta
 enum error_kind sync_run(struct store *store, struct table *tables, size_t table_count,
                          json_t *state, const struct sync_options *options)
 {
-    bool has_deadline = options->max_run_time && !options->is_trial;
+    bool has_deadline = options->max_run_time && !options->trial_rows;
     struct run run = {
         .store = store,
         .options = options,
-        .emitter = {.state = state, .sends_states = !options->is_trial},
+        .emitter = {.receiver = options->receiver,
+                    .state = state,
+                    .sends_states = !options->trial_rows},
         .deadline = has_deadline ? timestamp_monotonic() + options->max_run_time : NO_DEADLINE,
     };
     emitter_begin(&run.emitter);
@@ -141,7 +148,7 @@ enum error_kind sync_run(struct store *store, struct table *tables, size_t table
         bool is_late = i > 0 && timestamp_monotonic() >= run.deadline;
         if (is_late ? run_out_of_time(table, &error) : sync_table(&run, table, &error))
             continue;
-        failure = error.kind;
+        failure = failure == ERROR_CONFIG ? failure : error.kind;
         if (error.kind != ERROR_INTERRUPTED)
             log_error("%s: %s", table_name(table), error.message);
     }

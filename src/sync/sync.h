@@ -6,10 +6,13 @@
 struct sync_options {
     struct pipeline_options pipeline;
     int64_t max_run_time; /* 0 is no limit */
-    bool is_trial;        /* one row of each table, and no STATE */
+
+    /* If not 0, this is a trial: so many rows of each table, and no STATE. */
+    size_t trial_rows;
+    struct receiver *receiver; /* or NULL */
 };
 
 /* The tables have their plans; `state` gets their new bookmarks. Logs each failure as it happens,
- * and returns the kind of the last one. */
+ * and returns the kind of one: ERROR_CONFIG if any has that. */
 enum error_kind sync_run(struct store *store, struct table *tables, size_t table_count,
                          json_t *state, const struct sync_options *options);

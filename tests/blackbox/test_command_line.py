@@ -24,7 +24,7 @@ def test_version_and_help_need_no_config(tap):
         (["-c", "x", "--nonsense"], "--nonsense is not an option"),
         (["-c", "x", "sink"], "not a command"),
         (["-c", "x", "--discover", "--test"], "only one of"),
-        (["-c", "x", "--skipped"], "go with reset"),
+        (["-c", "x", "--skipped"], "--skipped does not go with a sync"),
         (["-c", "missing.json"], "missing.json: cannot read it"),
         (["-c", '{"credentials_json": "SECRET"}'], "path of a file"),
     ],
