@@ -1,6 +1,7 @@
 """Files from other writers, with every value compared."""
 
 import csv
+import math
 import random
 import struct
 from decimal import Decimal
@@ -212,3 +213,10 @@ def test_a_random_table_from_duckdb(tap, folder, tmp_path, seed):
         )
         table = database.read_parquet(str(tmp_path / "made")).to_arrow_table()
     check(tap, folder, (tmp_path / "made").read_bytes(), table, threads=rng.choice([1, 4]))
+
+
+def test_doubles_with_few_decimals_and_their_neighbours(tap, folder):
+    rng = random.Random(1)
+    short = [integer(rng, 54) / 10 ** rng.randrange(7) for _ in range(4000)] + [1e-4, 1e11]
+    table = pa.table({"v": short, "below": [math.nextafter(number, 0) for number in short]})
+    check(tap, folder, parquet_file(table), table, threads=1)
