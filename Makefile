@@ -63,5 +63,6 @@ $(BUILD)/packages.found: scripts/packages.txt
 	@mkdir -p $(@D) && touch $@
 
 include scripts/tasks.mk
+include packaging/tasks.mk
 
 -include $(wildcard $(C_FILES:%=$(BUILD)/%.d))

@@ -4,6 +4,9 @@
 define HELP
 make               build $(PROGRAMS)
 make install       copy it to DESTDIR/PREFIX/bin (PREFIX=$(PREFIX))
+make wheel         a wheel that carries its libraries, in $(DIST)
+make deb           a Debian package, in $(DIST)
+make test-packages install each way and run the result; as root, in clean Debian folders too
 make demo          sync the sample events twice
 make test          unit and black-box tests (PYTEST_ARGS="-k cursor")
 make sanitize      the same under ASan and UBSan (sanitize-address), then TSan (sanitize-thread)
@@ -117,7 +120,7 @@ bench bench-large:
 
 only = $(if $(ONLY),$(filter $(addsuffix %,$(ONLY)),$(1)),$(1))
 FORMATTED = $(call only,$(C_FILES) $(shell find src tests -name '*.h'))
-PYTHON_FILES = $(call only,$(shell find scripts tests $(wildcard sample-config) -name '*.py'))
+PYTHON_FILES = $(call only,$(shell find scripts packaging tests $(wildcard sample-config) -name '*.py'))
 LINTERS := $(addprefix lint-,layers layout python types shell c)
 .PHONY: $(LINTERS)
 
@@ -142,7 +145,7 @@ lint-types:
 	$(if $(filter-out tests/%,$(PYTHON_FILES)),$(TOOLS)/lint/bin/mypy --no-error-summary)
 
 lint-shell:
-	shellcheck .ci/run scripts/*.sh
+	shellcheck .ci/run scripts/*.sh packaging/*.sh
 
 TIDIED := $(C_FILES:%=$(BUILD)/%.tidy)
 lint-c: $(patsubst %,$(BUILD)/%.tidy,$(call only,$(C_FILES)))
