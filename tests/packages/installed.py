@@ -66,7 +66,8 @@ def check_system_data(tap):
     """Encodings and time zones are files of the system, which no list of libraries shows."""
     with Bucket() as bucket:
         bucket.put("cities.csv", "city\n東京\n".encode("shift_jis"))
-        config = bucket.config({"timezone": "Asia/Tokyo"}, encoding="shift_jis", schema_mode="raw")
+        table = {"file_format": "csv", "encoding": "shift_jis", "schema_mode": "raw"}
+        config = bucket.config({"timezone": "Asia/Tokyo"}, **table)
         assert tap.run(config).payloads == [{"city": "東京"}]
 
 
