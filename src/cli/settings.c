@@ -204,6 +204,17 @@ static struct reading_options for_reading(const json_t *table)
     };
 }
 
+static const char *foreign_format(const json_t *table)
+{
+    static const char *const names[] = {"csv", "json", "excel", "xml"};
+    for (size_t i = 0; i < COUNT_OF(names) && !is(table, "file_format", "auto"); i++) {
+        if (json_object_size(json_object_get(table, names[i])) &&
+            !is(table, "file_format", names[i]))
+            return names[i];
+    }
+    return NULL;
+}
+
 struct table_options settings_for_table(const json_t *config, const json_t *table,
                                         int64_t run_started)
 {
@@ -213,6 +224,7 @@ struct table_options settings_for_table(const json_t *config, const json_t *tabl
         .reading = for_reading(table),
         .skips_bad_files = is(table, "on_bad_file", "skip"),
         .has_file_log = flag(table, "file_log"),
+        .foreign_format = foreign_format(table),
         .sample_files = count(table, "sample_files"),
     };
 }

@@ -208,7 +208,12 @@ json_t *catalog_fields(const json_t *entry)
         const json_t *metadata = member(index, name);
         const char *source = json_string_value(member(metadata, NOTED_SOURCE));
         enum column_type type = COLUMN_STRING;
-        if (!*name || (!source && member(metadata, NOTED_TYPE)))
+        /* Discovery wrote it, but not for a field: it is the tap's own, or was in an older config.
+         */
+        bool is_from_config =
+            member(metadata, NOTED_TYPE) ||
+            (member(metadata, "selected-by-default") && is_column_selected(metadata));
+        if (!*name || (!source && is_from_config))
             continue;
         if (!column_type_parse(json_string_value(member(metadata, NOTED_TYPE)), &type))
             column_type_of_schema(schema, &type);

@@ -18,6 +18,10 @@ static bool check_combinations(const struct table_options *options, struct error
     if (shape->has_envelope && strcmp(format, "avro") != 0 && strcmp(format, "lines") != 0)
         return refuse(error, "envelope pubsub needs file_format avro or lines, which are what a "
                              "subscription writes; change one of the two");
+    if (options->foreign_format)
+        return error_set(error, ERROR_CONFIG,
+                         "%s is set, but file_format is %s; change file_format, or remove it",
+                         options->foreign_format, format);
     if (!shape->has_envelope && shape->body_format != BODY_JSON)
         return refuse(error, "message_body_format is for messages; set envelope to pubsub, or "
                              "remove it");

@@ -11,7 +11,8 @@ struct table_options {
     struct reading_options reading;
     bool skips_bad_files;
     bool has_file_log;
-    size_t sample_files; /* from each end */
+    const char *foreign_format; /* one that has settings here though it is not read, or NULL */
+    size_t sample_files;        /* from each end */
 };
 
 /* Zeroed but for `options`. Failures are ERROR_CONFIG, and the caller adds the table's name. */

@@ -1,0 +1,52 @@
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/utf8.h"
+#include "record/columns/match.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void match_lines(struct match *match, const struct roster *roster, struct view text)
+{
+    match_begin(match);
+    for (const char *end; (end = memchr(text.data, '\n', text.size));) {
+        match_add(match, view_between(text.data, end), false);
+        text = view_between(end + 1, text.data + text.size);
+    }
+    match_finish(match, roster);
+}
+
+static void check_name(struct roster *roster, const char *name)
+{
+    struct view text = view_of(name);
+    if (text.size == 0 || text.size > LONGEST_NAME_BYTES || !utf8_is_valid(text) ||
+        name_is_of_system(name) || stream_find_column(roster->stream, name) ||
+        strcmp(name_normalize(&roster->namer, text), name) != 0)
+        abort();
+}
+
+/* The input is a name a line. Each gets a column of its own, and finds it again. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct view text = {(const char *)data, size};
+    if (size == 0 || !utf8_is_valid(text))
+        return 0;
+    struct stream stream = {0};
+    stream_add_column(&stream, memory_format("own"), COLUMN_STRING, false);
+    struct roster roster = {.stream = &stream};
+    struct match match = {0};
+    match_lines(&match, &roster, text);
+    match_adopt_strays(&match, &roster);
+    match_lines(&match, &roster, text);
+    if (roster.count != match.field_count || json_object_size(roster.by_name) != roster.count)
+        abort();
+    for (size_t i = 0; i < roster.count; i++) {
+        check_name(&roster, roster.columns[i].name);
+        if (match.field_of[i] != i)
+            abort();
+    }
+    match_free(&match);
+    roster_free(&roster);
+    stream_free(&stream);
+    return 0;
+}
