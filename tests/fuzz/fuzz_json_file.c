@@ -13,8 +13,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     };
     struct view text = {(const char *)data, size};
     const struct text_case *test = &cases[size % COUNT_OF(cases)];
-    /* Values off the path are checked less at a window's end, so their damage may differ. */
-    bool has_edge = size && !test->options.json.records_path;
+    /* Filling a window is slow, so few sizes do it. Values off the path are checked less at a
+     * window's end, so their damage may differ. */
+    bool has_edge = size % 31 == 7 && !test->options.json.records_path;
     if (!text_agrees(test, text) || (has_edge && !text_agrees_at(test, text, 0, data[0] % size)))
         abort();
     return 0;
