@@ -227,6 +227,36 @@ def test_the_usual_extensions_tell_the_format(tap, folder):
     )
 
 
+def columns_of(run):
+    return [{k: v for k, v in r.items() if not k.startswith("_sdc_")} for r in run.records]
+
+
+def test_awkward_headers_as_columns(tap, folder):
+    folder.put("a.csv", b"Id,v,v,\n1,a,b,c\n2\n3,a,b,c,d\n")
+    folder.put("b.txt", b"Id\n4\n")
+    run = tap.run(folder.config(file_format="csv", primary_keys=["Id"]))
+    assert run.of_type("SCHEMA")[0]["key_properties"] == ["id"]
+    assert columns_of(run) == [
+        {"id": "1", "v": "a", "v_2": "b", "column_4": "c"},
+        {"id": "2", "v": None, "v_2": None, "column_4": None},
+        {"id": "3", "v": "a", "v_2": "b", "column_4": "c"},
+    ]
+    assert json.loads(run.records[2]["_sdc_extra"]) == {"column_5": "d"}
+    raw = tap.run(folder.config(file_format="csv", schema_mode="raw"))
+    assert [r["_sdc_record_hash"] for r in run.records] == [
+        r["_sdc_record_hash"] for r in raw.records
+    ]
+
+
+def test_columns_match_by_name_and_stay_text(tap, folder):
+    folder.put("1.csv", b"id,z\n1,42\n")
+    folder.put("2.csv", b"z,id,n\n0042,2,x\n")
+    assert columns_of(tap.run(folder.config(file_format="csv"))) == [
+        {"id": "1", "z": "42", "n": None},
+        {"id": "2", "z": "0042", "n": "x"},
+    ]
+
+
 def test_csv_spectrum(read):
     paths = sorted((CORPUS / "csv-spectrum").glob("*.csv"))
     if not paths:

@@ -211,6 +211,12 @@ def test_encodings(read, file_format, encoding):
     assert texts(run) == ['{"v":"é"}']
 
 
+def test_columns_hold_a_field_that_changes_its_kind_and_a_bad_line(read):
+    run = read('{"v":1.50}\n{"v":\n{"v":{"a":1}}\n', schema_mode=None)
+    assert [record["v"] for record in run.records] == ["1.50", None, '{"a":1}']
+    assert json.loads(run.records[1]["_sdc_extra"]) == {"_raw": '{"v":'}
+
+
 def random_value(chance, depth):
     kind = chance.randrange(5 if depth else 3)
     if kind == 0:
