@@ -385,3 +385,14 @@ def test_public_workbooks(read, path):
         assert [row for row in ours if row] == [filled(row) for row in rows[1:]]
         if payloads and rows:
             assert {text.strip() for text in filled(rows[0])} <= set(payloads[0])
+
+
+@both_kinds
+def test_columns_by_default(tap, folder, write):
+    rows = [["Zip Code", "Day", "N"], ["0042", datetime.date(2026, 1, 2), 7]]
+    folder.put("a.xls", write({"Empty": [], "s": rows, "t": [["N"], [8]]}))
+    config = folder.config(file_format="auto", excel={"sheet": "*"}, column_types={"n": "integer"})
+    first, second = tap.run(config).records
+    assert (first["zip_code"], first["day"], first["n"]) == ("0042", "2026-01-02", 7)
+    assert (second["zip_code"], second["n"]) == (None, 8)
+    assert second["_sdc_record_hash"] == hashlib.sha256(b'{"N":"8"}').hexdigest()

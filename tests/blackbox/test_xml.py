@@ -220,3 +220,10 @@ def test_round_trip_on_any_number_of_threads(read, writer):
     for records in one, eight:
         assert [record["payload"] for record in records] == expected
         assert [record["_sdc_file_row"] for record in records] == list(range(1, 2501))
+
+
+def test_columns_by_default(tap, folder):
+    folder.put("a.xml", SHAPES.encode())
+    rows = tap.run(folder.config(file_format="auto")).records
+    assert [(row["k"], row["t"]) for row in rows] == [("1", None), ("2", "a"), ("3", '["a","b"]')]
+    assert rows[0]["_sdc_record_hash"] == hashlib.sha256(b'{"@k":"1"}').hexdigest()

@@ -41,9 +41,10 @@ static struct workbook *new_of_kind(struct random_input *file, struct error *err
     struct buffer start = {0};
     struct workbook *book = NULL;
     if (file->read(file, 0, size_min(file->size, 4 * KIB), &start, error)) {
-        if (members_kind_of(buffer_view(&start)) == ZIP_ARCHIVE)
+        struct view bytes = {start.data, start.size};
+        if (members_kind_of(bytes) == ZIP_ARCHIVE)
             book = xlsx_new();
-        else if (view_starts_with(buffer_view(&start), VIEW(COMPOUND_SIGNATURE)))
+        else if (view_starts_with(bytes, VIEW(COMPOUND_SIGNATURE)))
             book = xls_new();
         else
             error_write(error, ERROR_DATA, "%s", describe_other(&start));
