@@ -38,6 +38,7 @@ SAVED_FORMS = {
     "quoted": '"id","name"\n"1","Zoë"\n"2","b"\n',
     "spaces around quotes": 'id,name\n1, "Zoë" \n "2",b\n',
     "spaced": "id, name\n1, Zoë\n2, b\n",
+    "spaced but for quotes": 'id, name\n1,"Zoë"\n2, b\n',
     "padded header": " id\u00a0, name \n1,Zoë\n2,b\n",
     "empty rows": "\n,\nid,name\n\n1,Zoë\n,\n \t\n2,b\n,,,\n",
     "many empty rows": "\n" * 70 + ";;\n" * 150 + "id;name\n1;Zoë\n2;b\n",

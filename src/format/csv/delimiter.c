@@ -97,6 +97,9 @@ static bool is_spaced(const struct sample *sample, struct view text)
         const struct span *cells = sample_cells(sample, row);
         for (size_t i = 1; i < sample->outlines[row].width; i++) {
             bool is_quoted = cells[i].flags & CELL_QUOTED;
+            /* Many readers cannot take a space before a quote, so writers may leave it out. */
+            if (is_quoted && row > sample->header)
+                continue;
             if (cells[i].size && text.data[cells[i].start - (is_quoted ? 2 : 0)] != ' ')
                 return false;
         }
