@@ -127,6 +127,8 @@ static struct plan_options for_plan(const json_t *config, const json_t *table, i
         .exclude_patterns = texts(table, "exclude_pattern"),
         .partition_filter = text(table, "partition_filter"),
         .skip_if_empty = flag(table, "skip_if_empty"),
+        .shard_index = count(config, "shard_index"),
+        .shard_count = count(config, "shard_count"),
         .start_date = instant(holder_of(config, table, "start_date"), "start_date"),
         .max_age = duration(table, "max_age"),
         .max_files = count(holder_of(config, table, "max_files_per_run"), "max_files_per_run"),

@@ -157,6 +157,7 @@ static void gcs_close(struct store *store)
     for (size_t i = 0; i < STORE_MOST_WORKERS; i++)
         http_free(gcs->workers[i]);
     google_close(&gcs->client);
+    buffer_free(&gcs->described);
     free(gcs->root);
     free(gcs->bucket);
     free(gcs->endpoint);

@@ -9,7 +9,8 @@ struct gcs {
     struct google_client client;
     char *root;
     char *bucket;
-    char *endpoint; /* with no slash at its end */
+    char *endpoint;          /* with no slash at its end */
+    struct buffer described; /* the name and details that `stat` lends */
 
     /* Each is made at its first use. */
     struct http *coordinator;

@@ -11,9 +11,12 @@
 
 #define OBJECT_FIELDS \
     "name,generation,size,timeCreated,updated,timeFinalized,crc32c,contentEncoding,storageClass"
+#define DETAILED_FIELDS OBJECT_FIELDS ",contentType,md5Hash,metadata"
 
-/* A thousand names of 1,024 bytes fit, even if every byte is escaped. */
+/* A thousand names of 1,024 bytes fit, even if every byte is escaped; so do their 8 KiB of metadata
+ * in the second. */
 #define REPLY_BYTES (16 * MIB)
+#define DETAILED_REPLY_BYTES (64 * MIB)
 
 static bool read_time(const json_t *resource, const char *name, int64_t *instant)
 {
@@ -56,6 +59,31 @@ static bool read_resource(const json_t *resource, struct object *object)
     return !crc || read_crc32c(crc, &object->crc32c);
 }
 
+/* Moves the object's name into `text`, and puts the details behind it. */
+static void add_details(struct object *object, const json_t *resource, struct buffer *text)
+{
+    const json_t *metadata = json_object_get(resource, "metadata");
+    char *json = json_is_object(metadata)
+                     ? memory_require(json_dumps(metadata, JSON_COMPACT | JSON_SORT_KEYS))
+                     : NULL;
+    const char *details[] = {
+        [DETAIL_CONTENT_TYPE] = member_text(resource, "contentType"),
+        [DETAIL_CONTENT_ENCODING] = member_text(resource, "contentEncoding"),
+        [DETAIL_STORAGE_CLASS] = member_text(resource, "storageClass"),
+        [DETAIL_MD5] = member_text(resource, "md5Hash"),
+        [DETAIL_METADATA] = json,
+    };
+    text->size = 0;
+    buffer_append(text, view_of(object->name));
+    for (size_t i = 0; i < COUNT_OF(details); i++) {
+        buffer_append_byte(text, '\0');
+        buffer_append(text, view_of(details[i] ? details[i] : ""));
+    }
+    object->name = buffer_text(text);
+    object->has_details = true;
+    free(json);
+}
+
 /* A GET whose reply is JSON. */
 struct query {
     struct buffer url;
@@ -79,7 +107,9 @@ static enum attempt try_query(struct gcs *gcs, struct query *query, struct retry
                               struct error *error)
 {
     struct http *http = gcs_connection(gcs, &gcs->coordinator);
-    struct http_request request = {.url = buffer_text(&query->url), .reply_limit = REPLY_BYTES};
+    struct http_request request = {.url = buffer_text(&query->url),
+                                   .reply_limit = gcs->store.wants_details ? DETAILED_REPLY_BYTES
+                                                                           : REPLY_BYTES};
     int64_t start = timestamp_monotonic();
     enum attempt outcome = google_send(&gcs->client, http, &request, retry, error);
     if (outcome != ATTEMPT_DONE)
@@ -144,7 +174,9 @@ static bool fetch_page(struct gcs *gcs, const struct listing *listing, const cha
                        struct query *page, struct error *error)
 {
     gcs_append_url(&page->url, gcs, "", NULL);
-    url_append_parameter(&page->url, "fields", "nextPageToken,items(" OBJECT_FIELDS ")");
+    url_append_parameter(&page->url, "fields",
+                         gcs->store.wants_details ? "nextPageToken,items(" DETAILED_FIELDS ")"
+                                                  : "nextPageToken,items(" OBJECT_FIELDS ")");
     url_append_parameter(&page->url, "maxResults", "1000");
     if (*listing->prefix)
         url_append_parameter(&page->url, "prefix", listing->prefix);
@@ -165,6 +197,7 @@ static bool fetch_page(struct gcs *gcs, const struct listing *listing, const cha
 
 bool gcs_list(struct store *store, struct listing *listing, struct error *error)
 {
+    struct buffer text = {0};
     char *token = NULL;
     bool is_listed;
     do {
@@ -172,14 +205,19 @@ bool gcs_list(struct store *store, struct listing *listing, struct error *error)
         is_listed = fetch_page((struct gcs *)store, listing, token, &page, error);
         if (!token)
             listing->began = page.asked_at;
-        for (size_t i = 0; is_listed && i < page.count; i++)
+        for (size_t i = 0; is_listed && i < page.count; i++) {
+            if (store->wants_details)
+                add_details(&page.objects[i],
+                            json_array_get(json_object_get(page.reply, "items"), i), &text);
             is_listed = listing->visit(listing->context, &page.objects[i], error);
+        }
 
         const char *next = member_text(page.reply, "nextPageToken");
         free(token);
         token = is_listed && next ? memory_copy_text(view_of(next)) : NULL;
         query_free(&page);
     } while (token);
+    buffer_free(&text);
     return is_listed;
 }
 
@@ -195,11 +233,14 @@ bool gcs_stat(struct store *store, const char *name, struct object *object, int6
     struct gcs *gcs = (struct gcs *)store;
     struct query query = {.read = read_one_object, .is_for_one_object = true};
     gcs_append_url(&query.url, gcs, "", name);
-    url_append_parameter(&query.url, "fields", OBJECT_FIELDS);
+    url_append_parameter(&query.url, "fields",
+                         store->wants_details ? DETAILED_FIELDS : OBJECT_FIELDS);
     bool is_found = run_query(gcs, &query, error);
     if (is_found)
         *object = query.objects[0];
     object->name = name;
+    if (is_found && store->wants_details)
+        add_details(object, query.reply, &gcs->described);
     *asked_at = query.asked_at;
     query_free(&query);
     return is_found || error_prefix(error, "%s%s", gcs->root, name);

@@ -21,7 +21,22 @@ struct object {
     bool has_crc32c;
     bool is_gzip_encoded; /* stored with Content-Encoding: gzip */
     bool is_unfinalized;  /* can still be appended to */
+    bool has_details;     /* they follow the name's NUL, in order, each with a NUL of its own */
 };
+
+enum object_detail {
+    DETAIL_CONTENT_TYPE,
+    DETAIL_CONTENT_ENCODING,
+    DETAIL_STORAGE_CLASS,
+    DETAIL_MD5,      /* base64 */
+    DETAIL_METADATA, /* compact JSON with sorted keys */
+};
+
+/* NULL where there is none: always, for a local file or one listed without `wants_details`. */
+const char *object_detail(const struct object *object, enum object_detail detail);
+
+/* How many bytes a copy of the object needs from `name` on. */
+size_t object_text_size(const struct object *object);
 
 struct listing {
     const char *prefix;       /* of the name, "" for all; it need not end at a slash */
@@ -55,9 +70,11 @@ struct range {
 struct store {
     const char *root; /* gs://bucket/ or file:///folder/: an object's path is this and its name */
     bool is_local;
+    bool wants_details; /* set by the caller, for the calls of `list` and `stat` that follow */
 
     /* These two run on the coordinator. Of a name that does not exist, `stat` says ERROR_GONE; it
-     * points `object->name` at `name`, and sets `asked_at` as a listing sets `began`, even then. */
+     * lends the object until its next call, and sets `asked_at` as a listing sets `began`, even
+     * then. */
     bool (*list)(struct store *store, struct listing *listing, struct error *error);
     bool (*stat)(struct store *store, const char *name, struct object *object, int64_t *asked_at,
                  struct error *error);

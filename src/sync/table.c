@@ -168,6 +168,7 @@ bool table_discover(struct table *table, struct store *store, struct error *erro
     struct plan_options options = table->options.plan;
     options.is_full_refresh = options.skip_if_empty = true;
     options.key_properties = NULL;
+    options.shard_index = options.shard_count = 0;
     plan_free(table->plan);
     table->plan = plan_open(&options, store, NULL, error);
     return table->plan && plan_list(table->plan, error) &&

@@ -82,10 +82,15 @@ static bool prepare(struct plan *plan, const json_t *bookmark, struct error *err
     if (options->objects.count && options->folders.count)
         return error_set(error, ERROR_CONFIG,
                          "folder and objects are both set; keep one, and give objects whole names");
+    if (options->shard_index >= options->shard_count)
+        return error_set(error, ERROR_CONFIG,
+                         "shard_index is %zu, but shard_count is %zu; number the shards from 0 to "
+                         "shard_count - 1",
+                         options->shard_index, options->shard_count);
     plan->filter = filter_open(options, error);
     if (!plan->filter || !calendar_init(&plan->calendar, options, position->parameters, error) ||
         !open_partition_filter(plan, error) || !choose_cursor(plan, error) ||
-        !bookmark_read(&plan->bookmark, bookmark, plan_is_full_refresh(plan), position, error))
+        !bookmark_read(&plan->bookmark, bookmark, options, position, error))
         return false;
     changes_apply(position, options, plan->store->root);
     if (plan->bookmark.start != TIMESTAMP_NONE && !plan_is_full_refresh(plan))
@@ -99,6 +104,7 @@ struct plan *plan_open(const struct plan_options *options, struct store *store,
 {
     struct plan *plan = memory_new(1, sizeof *plan);
     plan->options = *options;
+    plan->options.shard_count = size_max(options->shard_count, 1);
     plan->store = store;
     plan->cursor.options = &plan->options;
     position_init(&plan->cursor.position, memory_require(json_object()));
@@ -203,6 +209,8 @@ static void report_files(const struct plan *plan, const struct survey *survey)
     if (survey->other_partition_count)
         log_info("%s: files left out by partition_filter: %zu", table,
                  survey->other_partition_count);
+    if (survey->other_shard_count)
+        log_info("%s: files of other shards: %zu", table, survey->other_shard_count);
     if (cursor->too_old_count)
         log_info("%s: files left out by start_date, max_age or forget_after: %zu", table,
                  cursor->too_old_count);

@@ -39,6 +39,8 @@ struct plan_options {
     struct texts exclude_patterns;
     const char *partition_filter; /* or NULL */
     bool skip_if_empty;
+    size_t shard_index;
+    size_t shard_count; /* 0 is as 1 */
 
     int64_t start_date; /* or TIMESTAMP_NONE */
     int64_t max_age;    /* 0 is no limit */

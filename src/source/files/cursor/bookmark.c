@@ -28,19 +28,23 @@ static bool check_version(const json_t *stored, struct error *error)
                      json_integer_value(version), VERSION);
 }
 
-static bool check_shard(const json_t *stored, struct error *error)
+static bool check_shard(const json_t *stored, const struct plan_options *options,
+                        struct error *error)
 {
     json_t *index, *count;
     if (!field_read(stored, "shard_index", JSON_INTEGER, &index, error) ||
         !field_read(stored, "shard_count", JSON_INTEGER, &count, error))
         return fail_as_damaged(error);
-    if (json_integer_value(index) == 0 && json_integer_value(count) == 1)
+    if (json_integer_value(index) == (json_int_t)options->shard_index &&
+        json_integer_value(count) == (json_int_t)options->shard_count)
         return true;
     return error_set(error, ERROR_CONFIG,
                      "the bookmark in the state belongs to shard %" JSON_INTEGER_FORMAT
-                     " of %" JSON_INTEGER_FORMAT ", and this run is shard 0 of 1; give this run "
+                     " of %" JSON_INTEGER_FORMAT
+                     ", and this run is shard %zu of %zu; give this run "
                      "its own state, or make one with the reset command",
-                     json_integer_value(index), json_integer_value(count));
+                     json_integer_value(index), json_integer_value(count), options->shard_index,
+                     options->shard_count);
 }
 
 static bool have_same_names(json_t *a, const json_t *b)
@@ -114,8 +118,9 @@ static bool is_hand_written(const json_t *stored)
            json_object_size(stored) == (json_object_get(stored, "replication_key") ? 1 : 0);
 }
 
-bool bookmark_read(struct bookmark *bookmark, const json_t *stored, bool is_full_refresh,
-                   struct position *position, struct error *error)
+bool bookmark_read(struct bookmark *bookmark, const json_t *stored,
+                   const struct plan_options *options, struct position *position,
+                   struct error *error)
 {
     *bookmark = (struct bookmark){.last_served = TIMESTAMP_NONE, .start = TIMESTAMP_NONE};
     if (!stored || json_is_null(stored))
@@ -140,7 +145,8 @@ bool bookmark_read(struct bookmark *bookmark, const json_t *stored, bool is_full
         !field_read(stored, "positions", JSON_ARRAY, &array, error))
         return fail_as_damaged(error);
     bookmark->stored = memory_require(json_copy((json_t *)stored));
-    return check_shard(stored, error) && read_positions(bookmark, is_full_refresh, position, error);
+    return check_shard(stored, options, error) &&
+           read_positions(bookmark, options->cursor == CURSOR_NONE, position, error);
 }
 
 static json_t *write_positions(const struct bookmark *bookmark, json_t *position)
@@ -176,8 +182,8 @@ json_t *bookmark_write(const struct bookmark *bookmark, const struct plan_option
               position ? json_incref(json_object_get(position, "reached")) : json_null());
     field_set(object, "last_served",
               field_of_time(was_served ? last_served : bookmark->last_served));
-    field_set(object, "shard_index", json_integer(0));
-    field_set(object, "shard_count", json_integer(1));
+    field_set(object, "shard_index", json_integer((json_int_t)options->shard_index));
+    field_set(object, "shard_count", json_integer((json_int_t)options->shard_count));
     /* The key under which rows were loaded, so it changes only when the table has its turn. */
     field_set(object, "key_properties",
               was_served && options->key_properties ? json_incref(options->key_properties)

@@ -14,8 +14,9 @@ struct bookmark {
 
 /* Reads `stored`, which may be NULL, and fills a position fresh from position_init with the one
  * for its parameters. Free the bookmark even after a failure. */
-bool bookmark_read(struct bookmark *bookmark, const json_t *stored, bool is_full_refresh,
-                   struct position *position, struct error *error);
+bool bookmark_read(struct bookmark *bookmark, const json_t *stored,
+                   const struct plan_options *options, struct position *position,
+                   struct error *error);
 
 /* Takes `position`, from position_write, or NULL to leave the positions as they were. */
 json_t *bookmark_write(const struct bookmark *bookmark, const struct plan_options *options,

@@ -13,9 +13,9 @@ struct name_block {
     char bytes[];
 };
 
-static const char *keep_name(struct queue *queue, const char *name)
+static const char *keep_name(struct queue *queue, const struct object *file)
 {
-    size_t size = strlen(name) + 1;
+    size_t size = object_text_size(file);
     struct name_block *block = queue->names;
     if (!block || block->size - block->used < size) {
         size_t room = size_max(size, block ? 256 * KIB : KIB);
@@ -24,7 +24,7 @@ static const char *keep_name(struct queue *queue, const char *name)
         queue->names = block;
     }
     block->used += size;
-    return memcpy(block->bytes + block->used - size, name, size);
+    return memcpy(block->bytes + block->used - size, file->name, size);
 }
 
 static void free_names(struct name_block *block)
@@ -79,7 +79,7 @@ void queue_close(struct queue *queue)
     struct name_block *old_names = queue->names;
     queue->names = NULL;
     for (size_t i = 0; i <= queue->cap; i++)
-        queue->files[i].name = keep_name(queue, queue->files[i].name);
+        queue->files[i].name = keep_name(queue, &queue->files[i]);
     queue->first_left = queue->files[queue->cap];
     free_names(old_names);
 }
@@ -92,7 +92,7 @@ void queue_add(struct queue *queue, const struct object *file)
     }
     queue->files = memory_extend(queue->files, queue->count, &queue->capacity, sizeof *file);
     queue->files[queue->count] = *file;
-    queue->files[queue->count++].name = keep_name(queue, file->name);
+    queue->files[queue->count++].name = keep_name(queue, file);
     /* Trimming only after the queue has grown by half keeps the whole at n log n. */
     if (queue->cap && queue->count > queue->cap && queue->count - queue->cap > queue->cap / 2)
         queue_close(queue);

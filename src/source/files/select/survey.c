@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/stop.h"
+#include "source/files/select/shard.h"
 
 #define PROGRESS_OBJECTS 100000
 
@@ -79,6 +80,12 @@ static bool visit_object(void *context, const struct object *object, struct erro
             return false;
         survey->other_partition_count += !is_selected;
     }
+    if (is_selected) {
+        const struct plan_options *options = cursor->options;
+        is_selected =
+            shard_of(&cursor->hash, object->name, options->shard_count) == options->shard_index;
+        survey->other_shard_count += !is_selected;
+    }
     cursor_note_clock(cursor, visit->listing.began);
     cursor_admit(cursor, folders_of(survey)->open[visit->first], object, is_selected);
     survey->overflows = is_sure_to_overflow(cursor);
@@ -128,6 +135,7 @@ static bool list_folder(struct survey *survey, size_t index, bool seeks_match_on
 bool survey_run(struct survey *survey, struct error *error)
 {
     const struct folders *folders = folders_of(survey);
+    survey->store->wants_details = strcmp(survey->cursor->options->format, "listing") == 0;
     for (size_t i = 0; i < folders->open_count; i++) {
         if (folders->open[i]->lister == folders->open[i] &&
             !(stop_check(NULL, error) && list_folder(survey, i, false, error)))

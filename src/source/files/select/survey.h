@@ -13,6 +13,7 @@ struct survey {
 
     size_t object_count;
     size_t other_partition_count;
+    size_t other_shard_count;
     bool has_match; /* some file is in the folders and passes the filters, new or not */
     bool overflows; /* the ledger is sure to pass its limit, so the survey failed early */
 };
