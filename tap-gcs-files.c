@@ -11,6 +11,8 @@ static bool run(struct tap *tap, const struct arguments *arguments, struct error
         return command_help(error);
     if (arguments->command == COMMAND_VERSION)
         return command_version(error);
+    if (arguments->command == COMMAND_ABOUT)
+        return command_about(arguments->format, error);
     if (!tap_configure(tap, arguments, error))
         return false;
     if (arguments->command == COMMAND_DISCOVER)

@@ -14,6 +14,7 @@ make fuzz          run each fuzzer (FUZZ=name, FUZZ_SECONDS=$(FUZZ_SECONDS), FUZ
 make interop       fake-gcs-server, Google's client and target-duckdb, end to end
 make lint          layout, static analysis, warnings, layers and types (ONLY="src/json tests/unit")
 make format        rewrite sources in the project's layout (ONLY, likewise)
+make generate      rewrite the settings page and the Meltano definition from the schema
 make bench         speed beside Python peers (BENCH_ARGS=--quick)
 make bench-large   memory and time on large inputs (BENCH_ARGS=--help)
 endef
@@ -25,7 +26,7 @@ FAKE_GCS_SERVER_VERSION := v1.56.1
 
 TASKS := demo test sanitize sanitize-address sanitize-thread fuzz interop lint format bench \
 	bench-large
-.PHONY: help $(TASKS)
+.PHONY: help generate $(TASKS)
 
 # Tasks share build folders and the package manager, so they take turns. Each is parallel inside.
 ifneq ($(filter clean $(TASKS),$(MAKECMDGOALS)),)
@@ -41,6 +42,9 @@ C_FILES := $(wildcard *.c) $(SOURCES) $(wildcard tests/unit/*.c tests/fuzz/*.c)
 
 help:
 	@: $(info $(HELP))
+
+generate: all
+	python3 scripts/generate.py $(BUILD)/tap-gcs-files
 
 demo:
 	$(call need,build)

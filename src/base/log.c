@@ -2,16 +2,43 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
+#include "base/timestamp.h"
 #include "base/utf8.h"
 
 #define MESSAGE_BYTES 6144
+#define ERASE_LINE "\r\x1b[K"
 
 static enum log_level threshold = LOG_INFO;
+static bool is_json;
+static char status[256]; /* guarded by the lock of stderr */
+
+/* On the stack, because running out of memory is logged too. */
+struct line {
+    size_t size;
+    char text[5 * MESSAGE_BYTES + 1024];
+};
 
 void log_set_level(enum log_level level)
 {
     threshold = level;
+}
+
+void log_as_json(void)
+{
+    is_json = true;
+}
+
+__attribute__((format(printf, 2, 3))) static void add(struct line *line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    line->size += (size_t)vsnprintf(line->text + line->size, sizeof line->text - line->size, format,
+                                    arguments);
+    va_end(arguments);
 }
 
 static bool is_control(uint32_t code_point)
@@ -20,33 +47,85 @@ static bool is_control(uint32_t code_point)
            code_point == 0x2029;
 }
 
+static void add_message(struct line *line, struct view message)
+{
+    while (message.size) {
+        uint32_t code_point = 0;
+        size_t width = utf8_decode(message, &code_point);
+        bool is_unprintable = width == 0 || is_control(code_point);
+        if (is_json && (is_unprintable || code_point == '"' || code_point == '\\'))
+            line->text[line->size++] = '\\';
+        if (is_unprintable) {
+            width = 1;
+            add(line, "\\x%02x", (unsigned char)message.data[0]);
+        } else {
+            memcpy(line->text + line->size, message.data, width);
+            line->size += width;
+        }
+        message = view_after(message, width);
+    }
+}
+
+/* As JSON, a line has all that Meltano needs to keep its level. */
+static void write_line(enum log_level level, const char *message, const char *metric)
+{
+    static const char *const names[][2] = {
+        {"DEBUG", "debug"}, {"INFO", "info"}, {"WARNING", "warning"}, {"ERROR", "error"}};
+    struct line line;
+    line.size = 0;
+    if (is_json)
+        add(&line,
+            "{\"level\":\"%s\",\"pid\":%d,\"logger_name\":\"tap-gcs-files\",\"ts\":%.6f,"
+            "\"thread_name\":\"%s\",\"app_name\":\"tap-gcs-files\",\"stream_name\":null,"
+            "\"message\":\"",
+            names[level][1], getpid(), (double)timestamp_now() / SECOND,
+            gettid() == getpid() ? "main" : "worker");
+    else
+        add(&line, "%s ", names[level][0]);
+    add_message(&line, view_of(message));
+    if (metric)
+        add(&line, "%s%s", is_json ? "\",\"metric_info\":" : ": ", metric);
+    add(&line, "%s\n", !is_json ? "" : metric ? "}" : "\"}");
+
+    flockfile(stderr);
+    fprintf(stderr, "%s%s%s", *status ? ERASE_LINE : "", line.text, status);
+    funlockfile(stderr);
+}
+
 void log_write(enum log_level level, const char *format, ...)
 {
-    static const char *const names[] = {"DEBUG", "INFO", "WARNING", "ERROR"};
     if (level < threshold)
         return;
-
     char message[MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    write_line(level, message, NULL);
+}
 
-    /* On the stack, because running out of memory is logged too. */
-    char line[4 * MESSAGE_BYTES + 16];
-    size_t size = (size_t)snprintf(line, sizeof line, "%s ", names[level]);
-    for (struct view rest = view_of(message); rest.size;) {
-        uint32_t code_point = 0;
-        size_t width = utf8_decode(rest, &code_point);
-        if (width == 0 || is_control(code_point)) {
-            width = 1;
-            size += (size_t)snprintf(line + size, 5, "\\x%02x", (unsigned char)rest.data[0]);
-        } else {
-            memcpy(line + size, rest.data, width);
-            size += width;
-        }
-        rest = view_after(rest, width);
-    }
-    line[size++] = '\n';
-    fwrite(line, 1, size, stderr);
+/* Metrics are for programs; a person gets the summary. */
+void log_metric(const char *point)
+{
+    if (threshold <= LOG_INFO && (is_json || !isatty(STDERR_FILENO)))
+        write_line(LOG_INFO, "METRIC", point);
+}
+
+int log_status_width(void)
+{
+    const char *terminal = getenv("TERM");
+    struct winsize size;
+    if (is_json || threshold > LOG_INFO || (terminal && strcmp(terminal, "dumb") == 0) ||
+        isatty(STDOUT_FILENO) || ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0)
+        return 0;
+    return size.ws_col ? size.ws_col : 80;
+}
+
+void log_status(const char *text)
+{
+    flockfile(stderr);
+    if (*text || *status)
+        fprintf(stderr, ERASE_LINE "%s", text);
+    snprintf(status, sizeof status, "%s", text);
+    funlockfile(stderr);
 }

@@ -2,6 +2,8 @@
  * as escapes, so an object's name can neither forge a line nor steer a terminal. */
 #pragma once
 
+#include <stdbool.h>
+
 enum log_level {
     LOG_DEBUG,
     LOG_INFO,
@@ -9,8 +11,9 @@ enum log_level {
     LOG_ERROR,
 };
 
-/* Call before any thread starts. The default is LOG_INFO. */
+/* Call these before any thread starts. The default is LOG_INFO, as text. */
 void log_set_level(enum log_level level);
+void log_as_json(void);
 
 void log_write(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
@@ -18,3 +21,12 @@ void log_write(enum log_level level, const char *format, ...) __attribute__((for
 #define log_info(...) log_write(LOG_INFO, __VA_ARGS__)
 #define log_warning(...) log_write(LOG_WARNING, __VA_ARGS__)
 #define log_error(...) log_write(LOG_ERROR, __VA_ARGS__)
+
+/* A Singer metric, given as a short JSON object. */
+void log_metric(const char *point);
+
+/* The width of the terminal that someone watches the log on, or 0 if there is none. */
+int log_status_width(void);
+
+/* Shows one line of plain ASCII below the log, in place of the last such; "" takes it away. */
+void log_status(const char *text);

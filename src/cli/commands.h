@@ -4,6 +4,7 @@
 #include "cli/tap.h"
 
 bool command_help(struct error *error);
+bool command_about(enum output_format format, struct error *error);
 bool command_version(struct error *error);
 
 /* These take a tap that is configured. */

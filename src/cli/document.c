@@ -37,7 +37,9 @@ static bool refuse(const struct rules *rules, struct view before, json_error_t *
     for (size_t i = 0; i < before.size; i++)
         fault->line += before.data[i] == '\n';
     char *quotation = strstr(fault->text, " near '");
-    if (quotation)
+    if (json_error_code(fault) == json_error_null_character)
+        strcpy(fault->text, "text cannot hold \\u0000"); // NOLINT(*insecureAPI*): it fits
+    else if (quotation)
         *quotation = '\0';
     return error_set(error, ERROR_CONFIG, "not valid JSON at line %d, column %d: %s; %s",
                      fault->line, fault->column, fault->text, rules->remedy);

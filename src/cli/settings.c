@@ -73,6 +73,12 @@ static const json_t *holder_of(const json_t *config, const json_t *table, const 
     return json_object_get(table, name) ? table : config;
 }
 
+void settings_apply_log_format(const json_t *config)
+{
+    if (text(config, "log_format") && strcasecmp(text(config, "log_format"), "json") == 0)
+        log_as_json();
+}
+
 void settings_apply_log_level(const json_t *config)
 {
     static const char *const levels[] = {[LOG_DEBUG] = "debug",
@@ -97,6 +103,31 @@ struct google_options settings_for_google(const json_t *config)
     };
 }
 
+static struct batch_options for_batches(const json_t *config)
+{
+    const json_t *batches = json_object_get(config, "batch_config");
+    const json_t *storage = json_object_get(batches, "storage");
+    return (struct batch_options){
+        .root = text(storage, "root"),
+        .prefix = text(storage, "prefix") ? text(storage, "prefix") : "",
+        .is_compressed = !is(json_object_get(batches, "encoding"), "compression", "none"),
+        .most_rows = count(batches, "batch_size"),
+    };
+}
+
+bool settings_check(const json_t *config, struct error *error)
+{
+    struct batch_options batches = for_batches(config);
+    if (!batches.root && json_object_get(json_object_get(config, "batch_config"), "encoding"))
+        return error_set(error, ERROR_CONFIG,
+                         "batch_config.storage.root is missing; add the folder for batch files");
+    if (batches.root && flag(config, "emit_activate_version_messages"))
+        return error_set(error, ERROR_CONFIG,
+                         "batch_config and emit_activate_version_messages together make targets "
+                         "delete the rows just loaded; remove one");
+    return !batches.root || batch_check(&batches, error);
+}
+
 struct sync_options settings_for_sync(const json_t *config)
 {
     size_t threads = count(config, "decode_threads");
@@ -104,6 +135,9 @@ struct sync_options settings_for_sync(const json_t *config)
         .pipeline = {.parallel_downloads = count(config, "parallel_downloads"),
                      .decode_threads = threads ? threads : cpu_count_usable()},
         .max_run_time = duration(config, "max_run_time"),
+        .batches = for_batches(config),
+        .activates_versions =
+            flag(config, "emit_activate_version_messages") && count(config, "shard_count") <= 1,
     };
 }
 

@@ -8,6 +8,7 @@
 #include "cli/bucket.h"
 #include "cli/config_schema.h"
 #include "cli/document.h"
+#include "cli/environment.h"
 #include "cli/settings.h"
 #include "cli/validate.h"
 #include "singer/catalog.h"
@@ -15,8 +16,11 @@
 
 #define LONGEST_STREAM_NAME 63
 
-static bool merge_config(json_t *config, const char *path, struct error *error)
+static bool merge_config(json_t *config, const json_t *schema, const char *path,
+                         struct error *error)
 {
+    if (strcmp(path, "ENV") == 0)
+        return environment_read_settings(config, schema, error);
     json_t *part;
     if (!document_load(DOCUMENT_CONFIG, path, &part, error))
         return false;
@@ -29,15 +33,19 @@ static bool merge_config(json_t *config, const char *path, struct error *error)
 static bool load_config(struct tap *tap, const struct arguments *arguments, struct error *error)
 {
     tap->config = json_object();
-    for (size_t i = 0; i < arguments->config_count; i++) {
-        if (!merge_config(tap->config, arguments->configs[i], error))
-            return false;
-    }
     json_t *schema = config_schema_load();
-    bool is_valid = validate(tap->config, schema, error);
+    bool is_valid = true;
+    for (size_t i = 0; is_valid && i < arguments->config_count; i++)
+        is_valid = merge_config(tap->config, schema, arguments->configs[i], error);
+    environment_read_log_level(tap->config);
+    /* Before the checks, whose own errors are logged so too. */
+    settings_apply_log_format(tap->config);
+    is_valid =
+        is_valid && ((validate(tap->config, schema, error) && settings_check(tap->config, error)) ||
+                     error_prefix(error, "config"));
     json_decref(schema);
     if (!is_valid)
-        return error_prefix(error, "config");
+        return false;
 
     const json_t *credentials = json_object_get(tap->config, "credentials_json");
     if (json_is_object(credentials)) {

@@ -36,6 +36,8 @@ void message_start_record(struct buffer *out, const struct stream *stream)
 {
     buffer_append(out, VIEW("{\"type\":\"RECORD\",\"stream\":"));
     json_write_string(out, view_of(stream->name));
+    if (stream->version)
+        buffer_format(out, ",\"version\":%lld", (long long)stream->version);
     buffer_append(out, VIEW(",\"record\":{"));
 }
 
@@ -44,4 +46,20 @@ void message_end_record(struct buffer *out, int64_t time_extracted)
     buffer_append(out, VIEW("},\"time_extracted\":\""));
     timestamp_append(out, time_extracted);
     buffer_append(out, VIEW("\"}\n"));
+}
+
+void message_write_activate_version(struct buffer *out, const struct stream *stream)
+{
+    buffer_format(out, "{\"type\":\"ACTIVATE_VERSION\",\"stream\":\"%s\",\"version\":%lld}\n",
+                  stream->name, (long long)stream->version);
+}
+
+/* Neither a stream's name nor a time has a brace. */
+struct view message_take_record(struct view *lines)
+{
+    const char *end = rawmemchr(lines->data, '\n');
+    const char *first = rawmemchr(lines->data + 1, '{');
+    const char *last = memrchr(first, '}', (size_t)(end - 1 - first));
+    *lines = view_after(*lines, (size_t)(end + 1 - lines->data));
+    return view_between(first, last + 1);
 }

@@ -50,6 +50,7 @@ struct stream {
     size_t *keys; /* positions among the columns, in the key's order */
     size_t key_count;
     const char *replication_key; /* a column's name, or NULL */
+    int64_t version;             /* of the table, on each RECORD; 0 for none */
     bool is_full_table;
     bool is_selected;
 

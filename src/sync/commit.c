@@ -19,7 +19,7 @@ static bool holds_rows(const struct commit *commit)
 
 static bool send(struct commit *commit, struct view lines)
 {
-    if (!emitter_send_records(commit->emitter, lines, &commit->error))
+    if (!emitter_send_rows(commit->emitter, lines, &commit->error))
         commit->is_over = true;
     return !commit->is_over;
 }
@@ -63,6 +63,7 @@ void commit_chunk(struct commit *commit, struct job *job)
         if (job->tally.bad_records && !file->first_bad_path)
             file->first_bad_path = memory_format("%s", path);
         tally_add(&file->tally, &job->tally);
+        commit->rows_sent += holds_rows(commit) || commit->is_over ? 0 : job->tally.rows;
         if (job->step == STEP_END || commit->is_over)
             return;
         job_resume(job);
@@ -106,7 +107,7 @@ static void log_file(struct commit *commit, const struct file *file, const char 
                        .outcome = outcome,
                        .error = error ? error->message : NULL,
                    });
-    send(commit, buffer_view(&line));
+    commit->is_over = !emitter_send_records(commit->emitter, buffer_view(&line), &commit->error);
     buffer_free(&line);
 }
 
@@ -137,6 +138,7 @@ static void accept_file(struct commit *commit, struct file *file)
 {
     if (!release_held_rows(commit))
         return;
+    commit->rows_sent += holds_rows(commit) ? file->tally.rows : 0;
     if (file->tally.bad_records)
         warn_of_bad_records(commit, file);
     if (file->tally.stray_rows)
@@ -147,6 +149,20 @@ static void accept_file(struct commit *commit, struct file *file)
     commit->bad_records += file->tally.bad_records;
     plan_advance(commit->table->plan, FILE_READ);
     log_file(commit, file, "read", NULL);
+}
+
+/* A message that has a remedy of its own has it after a semicolon. */
+static const char *advice(const struct error *error, bool has_sent_rows)
+{
+    if (error->kind == ERROR_GONE)
+        return "; some of its rows are out, and the next run reads what replaced it";
+    if (has_sent_rows && strstr(error->message, "CRC32C"))
+        return ". Rows of it are out, and one may be spoiled: unless the key is the file's path "
+               "and "
+               "row, delete them from the destination first";
+    if (error_is_bad_content(error) && !strstr(error->message, "; "))
+        return "; replace or remove the file, or set on_bad_file to skip";
+    return "";
 }
 
 static void reject_file(struct commit *commit, struct file *file, const struct error *error)
@@ -163,8 +179,7 @@ static void reject_file(struct commit *commit, struct file *file, const struct e
     bool is_new = file->is_refused_as_new && error == &file->decode_error;
     if (is_new ? options->shape.on_new_columns == NEW_COLUMN_SKIP_FILE
                : error_is_bad_content(error) && options->skips_bad_files) {
-        log_warning("%s; the file is skipped until it is replaced, or after reset --skipped",
-                    error->message);
+        log_warning("%s; the file is skipped; reset --skipped has it tried again", error->message);
         commit->files_skipped++;
         plan_advance(commit->table->plan, FILE_SKIPPED);
         log_file(commit, file, "skipped", error);
@@ -172,12 +187,7 @@ static void reject_file(struct commit *commit, struct file *file, const struct e
     }
     if (error->kind != ERROR_INTERRUPTED)
         log_file(commit, file, "failed", error);
-    const char *remedy = "";
-    if (error_is_bad_content(error) && !is_new)
-        remedy = "; replace or remove the file, or set on_bad_file to skip";
-    else if (error->kind == ERROR_GONE)
-        remedy = "; some of its rows are out, and the next run reads what replaced it";
-    error_write(&commit->error, error->kind, "%s%s", error->message, remedy);
+    error_write(&commit->error, error->kind, "%s%s", error->message, advice(error, has_sent_rows));
     commit->is_over = true;
 }
 

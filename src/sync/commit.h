@@ -40,7 +40,8 @@ struct commit {
     bool is_over;       /* nothing more is wanted */
     struct error error; /* why, if that is a failure */
     size_t files_read, files_skipped, files_gone;
-    uint64_t rows, bad_records;
+    uint64_t rows, bad_records; /* of the files read */
+    uint64_t rows_sent;         /* of any file */
 
     struct spool held; /* the rows of the file at hand, if it may yet be skipped */
 };
@@ -50,5 +51,10 @@ void commit_file_end(struct commit *commit, struct file *file);
 
 /* Puts the table's progress in the emitter's state. */
 void commit_bookmark(struct commit *commit);
+
+static inline size_t commit_files_done(const struct commit *commit)
+{
+    return commit->files_read + commit->files_skipped + commit->files_gone;
+}
 
 void commit_free(struct commit *commit);

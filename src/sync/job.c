@@ -14,6 +14,7 @@ void job_prepare(struct job *job, const struct format *format, const struct read
         job->decoder = format->decoder_new();
     job->format = format;
     job->layout = layout;
+    job->has_row = false;
     job->step = STEP_DEFERRED;
     format->decode(job->decoder, reader, &job->chunk);
 }
@@ -54,17 +55,32 @@ static void count_row(struct tally *tally, const struct record *record, uint64_t
     }
 }
 
+static size_t size_of(const struct row *row)
+{
+    size_t size = size_max(row->original.size, row->json.size);
+    for (size_t i = 0; !row->original.data && i < row->field_count; i++)
+        size += row->fields[i].value.size;
+    return size;
+}
+
 static enum step decode_rows(struct job *job, size_t allowance)
 {
+    struct row *row = &job->row;
     while (job->lines.size < JOB_ALLOWANCE) {
-        struct row row = {0};
-        enum step step = job->format->next(job->decoder, allowance, &row, &job->error);
-        if (step != STEP_ITEM)
-            return step;
+        if (!job->has_row) {
+            *row = (struct row){0};
+            enum step step = job->format->next(job->decoder, allowance, row, &job->error);
+            if (step != STEP_ITEM)
+                return step;
+        }
+        /* Escapes and promoted columns can make a line many times its record. */
+        job->has_row = size_of(row) > allowance / 8;
+        if (job->has_row)
+            break;
         size_t size_before = job->lines.size;
-        if (!line_write(&job->lines, job->layout, &row, &job->record, &job->error))
+        if (!line_write(&job->lines, job->layout, row, &job->record, &job->error))
             return STEP_FAILED;
-        count_row(&job->tally, &job->record, row.number, job->lines.size > size_before);
+        count_row(&job->tally, &job->record, row->number, job->lines.size > size_before);
     }
     return STEP_DEFERRED;
 }

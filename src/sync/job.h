@@ -37,6 +37,8 @@ struct job {
     const struct format *format;
     struct decoder *decoder;
     struct record record;
+    struct row row;
+    bool has_row; /* that is decoded, but so large that its line waits for the job's turn */
 };
 
 /* Points the job at its chunk, once that is filled. */

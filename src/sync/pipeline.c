@@ -6,6 +6,7 @@
 #include "base/pool.h"
 #include "base/stop.h"
 #include "source/files/fetch/downloads.h"
+#include "sync/progress.h"
 
 /* One thread writes all the lines, and cannot keep up with more decoders than this. */
 #define MOST_THREADS 16
@@ -20,6 +21,7 @@ struct pipeline {
     struct store *store;
     struct commit *commit;
     struct downloads *downloads;
+    struct progress progress;
     struct pool *pool;
     struct job *jobs; /* a ring */
     size_t job_count, submitted;
@@ -54,6 +56,13 @@ static bool is_over(struct pipeline *pipeline)
     return commit->is_over;
 }
 
+static struct progress_count done_so_far(const struct pipeline *pipeline)
+{
+    const struct commit *commit = pipeline->commit;
+    return (struct progress_count){commit_files_done(commit),
+                                   downloads_bytes_read(pipeline->downloads), commit->rows_sent};
+}
+
 static void commit_next(struct pipeline *pipeline)
 {
     struct job *job = pool_take(pipeline->pool);
@@ -63,6 +72,20 @@ static void commit_next(struct pipeline *pipeline)
         commit_chunk(pipeline->commit, job);
     free_marked(job);
     job_trim(job);
+    if (!pipeline->commit->trial_rows)
+        progress_update(&pipeline->progress, done_so_far(pipeline));
+}
+
+/* So that a slow download holds back neither the rows before it nor their checkpoint. */
+static enum step commit_while_waiting(void *context)
+{
+    struct pipeline *pipeline = context;
+    if (is_over(pipeline))
+        return STEP_FAILED;
+    if (pool_is_empty(pipeline->pool))
+        return STEP_END;
+    commit_next(pipeline);
+    return STEP_ITEM;
 }
 
 /* Commits what is ready, and waits for more until there is room; false once the commit is over. */
@@ -168,13 +191,19 @@ static void free_jobs(struct pipeline *pipeline)
     free(pipeline->jobs);
 }
 
+static struct progress_count total_of(const struct object *objects, size_t count)
+{
+    struct progress_count total = {.files = count};
+    for (size_t i = 0; i < count; i++)
+        total.bytes += objects[i].size;
+    return total;
+}
+
 void pipeline_run(struct store *store, const struct pipeline_options *options,
                   struct commit *commit)
 {
     size_t count;
     const struct object *objects = plan_files(commit->table->plan, &count);
-    if (count == 0)
-        return;
     struct pool_options pool = {
         .threads =
             options->decode_threads > 1 ? size_min(options->decode_threads, MOST_THREADS) : 0,
@@ -182,22 +211,26 @@ void pipeline_run(struct store *store, const struct pipeline_options *options,
         .bytes = MOST_CHUNK_BYTES,
         .run = job_run,
     };
-    struct download_options downloads = {.parallel = options->parallel_downloads,
-                                         .reading = &commit->table->options.reading};
     struct pipeline pipeline = {
         .store = store,
         .commit = commit,
-        .downloads = downloads_start(store, objects, count, &downloads),
+        .progress = progress_begin(table_name(commit->table), total_of(objects, count)),
         .pool = pool_new(&pool),
         .jobs = memory_new(pool.slots + SPARE_JOBS, sizeof *pipeline.jobs),
         .job_count = pool.slots + SPARE_JOBS,
     };
+    struct download_options downloads = {.parallel = options->parallel_downloads,
+                                         .reading = &commit->table->options.reading,
+                                         .other_work = {commit_while_waiting, &pipeline}};
+    pipeline.downloads = downloads_start(store, objects, count, &downloads);
 
     for (size_t i = 0; i < count && make_room(&pipeline); i++)
         submit_file(&pipeline, &objects[i]);
     while (!pool_is_empty(pipeline.pool) && !is_over(&pipeline))
         commit_next(&pipeline);
 
+    if (!commit->trial_rows)
+        progress_end(&pipeline.progress, done_so_far(&pipeline));
     downloads_free(pipeline.downloads);
     free_jobs(&pipeline);
 }

@@ -7,8 +7,8 @@
 #include "base/memory.h"
 #include "base/stop.h"
 #include "base/timestamp.h"
-#include "io/output.h"
 #include "record/settle.h"
+#include "singer/metric.h"
 
 struct run {
     struct store *store;
@@ -51,13 +51,30 @@ static bool run_out_of_time(const struct table *table, struct error *error)
     return true;
 }
 
+/* It makes the target drop every row that this run did not send, so any doubt holds it back. */
+static bool activate_version(const struct commit *commit, struct error *error)
+{
+    const struct stream *stream = &commit->table->shape.stream;
+    if (!stream->version)
+        return true;
+    if (commit->files_read && commit->files_read == commit_files_done(commit) &&
+        !commit->owes_schema)
+        return emitter_activate_version(stream, error);
+    log_warning("%s: older rows stay in the destination, since %s", stream->name,
+                commit->files_read < commit_files_done(commit) ? "not every file was read"
+                                                               : "there was nothing to read");
+    return true;
+}
+
 static bool finish_table(struct commit *commit, struct error *error)
 {
     const struct table *table = commit->table;
     size_t count;
     plan_files(table->plan, &count);
-    size_t unread = count - commit->files_read - commit->files_skipped - commit->files_gone;
+    size_t unread = count - commit_files_done(commit);
     commit_bookmark(commit);
+    if (!commit->trial_rows)
+        log_summary(commit, unread + plan_backlog(table->plan));
     if (commit->error.kind != ERROR_NONE)
         return error_set(error, commit->error.kind, "%s", commit->error.message);
     if (commit->trial_rows) {
@@ -69,8 +86,7 @@ static bool finish_table(struct commit *commit, struct error *error)
                   commit->rows ? "listed the files and read a record" : "no record to read yet");
         return true;
     }
-    log_summary(commit, unread + plan_backlog(table->plan));
-    return unread == 0 || run_out_of_time(table, error);
+    return unread ? run_out_of_time(table, error) : activate_version(commit, error);
 }
 
 static bool sync_table(struct run *run, struct table *table, struct error *error)
@@ -83,6 +99,11 @@ static bool sync_table(struct run *run, struct table *table, struct error *error
         (table->file_log.is_selected &&
          !emitter_send_schema(&run->emitter, &table->file_log, error)))
         return false;
+    const struct sync_options *options = run->options;
+    if (options->activates_versions && plan_is_full_refresh(table->plan) && !options->trial_rows)
+        table->shape.stream.version = table->options.plan.run_started / MILLISECOND;
+    if (options->batches.root && !options->trial_rows)
+        emitter_begin_batches(&run->emitter, &options->batches, &table->shape.stream);
     struct commit commit = {
         .table = table,
         .emitter = &run->emitter,
@@ -92,7 +113,16 @@ static bool sync_table(struct run *run, struct table *table, struct error *error
     };
     pipeline_run(run->store, &run->options->pipeline, &commit);
     commit_free(&commit);
+    emitter_end_batches(&run->emitter, &commit.error);
     return finish_table(&commit, error);
+}
+
+static bool time_table(struct run *run, struct table *table, struct error *error)
+{
+    int64_t start = timestamp_monotonic();
+    bool has_succeeded = sync_table(run, table, error);
+    metric_time("sync_duration", table_name(table), timestamp_monotonic() - start, has_succeeded);
+    return has_succeeded;
 }
 
 struct turn {
@@ -143,16 +173,16 @@ enum error_kind sync_run(struct store *store, struct table *tables, size_t table
 
     enum error_kind failure = ERROR_NONE;
     struct error error;
-    for (size_t i = 0; i < turn_count && !stop_signal() && !output_is_broken(); i++) {
+    for (size_t i = 0; i < turn_count && !stop_signal() && !emitter_is_broken(&run.emitter); i++) {
         struct table *table = turns[i].table;
         bool is_late = i > 0 && timestamp_monotonic() >= run.deadline;
-        if (is_late ? run_out_of_time(table, &error) : sync_table(&run, table, &error))
+        if (is_late ? run_out_of_time(table, &error) : time_table(&run, table, &error))
             continue;
         failure = failure == ERROR_CONFIG ? failure : error.kind;
         if (error.kind != ERROR_INTERRUPTED)
             log_error("%s: %s", table_name(table), error.message);
     }
-    if (!output_is_broken() && !emitter_send_state(&run.emitter, &error)) {
+    if (!emitter_is_broken(&run.emitter) && !emitter_send_state(&run.emitter, &error)) {
         failure = error.kind;
         log_error("%s", error.message);
     }

@@ -6,6 +6,8 @@
 struct sync_options {
     struct pipeline_options pipeline;
     int64_t max_run_time; /* 0 is no limit */
+    struct batch_options batches;
+    bool activates_versions;
 
     /* If not 0, this is a trial: so many rows of each table, and no STATE. */
     size_t trial_rows;

@@ -121,8 +121,11 @@ def test_a_signal_does_not_wait_for_a_stalled_download(tap, bucket):
     config = bucket.config({"stall_timeout": "1h"})
     with tap.start(config) as process:
         assert is_stalled.wait(30)
+        already = b""
+        while b'"RECORD"' not in already:  # the file before it does not wait either
+            already += os.read(process.stdout.fileno(), 65536)
         process.terminate()
-        run = finish(process)
+        run = finish(process, already)
     assert (run.code, run.log("ERROR")) == (143, [])
     bucket.hooks.clear()
     assert run.file_names + tap.run(config, state=run.state).file_names == list(bucket.objects)

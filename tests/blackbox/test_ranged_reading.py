@@ -46,6 +46,17 @@ def test_each_byte_is_fetched_once_and_nothing_goes_to_disk(tap, bucket, large):
     assert bytes_asked(bucket) == len(large)
 
 
+def test_a_wide_file_is_not_fetched_many_times_over(tap, bucket):
+    column = pa.array(range(40_000), pa.int64())
+    out = io.BytesIO()
+    table = pa.table({f"c{n}": column for n in range(120)})
+    pq.write_table(table, out, compression="none", use_dictionary=False, max_rows_per_page=5000)
+    bucket.put("a.parquet", out.getvalue())
+    rows = tap.run(config(bucket, record_filter="@.c0 == 39999")).payloads
+    assert [row["c119"] for row in rows] == [39_999]
+    assert bytes_asked(bucket) < 1.5 * out.tell()
+
+
 def test_small_and_large_objects_keep_their_order(tap, bucket, large):
     small = parquet_of({"n": [1]})
     for number, content in enumerate([small, large, b"", large, small]):

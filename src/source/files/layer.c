@@ -25,6 +25,7 @@ static bool look_for_office_parts(struct layer *layer, struct random_input *zip,
     enum step step = STEP_FAILED;
     while (members && (step = members_next(members, &member, error)) == STEP_ITEM) {
         if (strcasecmp(member.name, "[Content_Types].xml") == 0 ||
+            strcasecmp(member.name, "xl/workbook.xml") == 0 ||
             strcmp(member.name, "META-INF/manifest.xml") == 0)
             layer->is_office_document = true;
     }

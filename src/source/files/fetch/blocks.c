@@ -6,13 +6,15 @@
 #include "base/limits.h"
 #include "base/memory.h"
 
-#define BLOCK_BYTES (1 * MIB)
-#define CACHED_BLOCKS 48
-#define MOST_BLOCKS_AHEAD 8
-/* Fetched ahead and not read yet; these are never evicted, so they get only half of the cache. */
-#define MOST_UNREAD_BLOCKS (CACHED_BLOCKS / 2)
+/* Small, since each column of a wide file keeps its place in one; a request takes several. */
+#define BLOCK_BYTES (128 * KIB)
+#define CACHED_BLOCKS 255
+#define REQUEST_BLOCKS 8
+#define MOST_BLOCKS_AHEAD (8 * REQUEST_BLOCKS)
+/* Fetched ahead and not read yet; these are never evicted, so they get only part of the cache. */
+#define MOST_UNREAD_BLOCKS (12 * REQUEST_BLOCKS)
 
-/* Eight bytes for each MiB of the object. */
+/* Eight bytes for each block of the object. */
 struct block {
     uint32_t crc32c;
     bool was_fetched; /* ever */
@@ -32,6 +34,7 @@ struct blocks {
     struct fetcher *fetcher;
     const struct object *object;
     bool lacks_ranges;
+    uint64_t bytes_read;
     struct error error; /* the first, which every later call repeats */
 
     struct block *table; /* NULL if reads are exact */
@@ -70,23 +73,20 @@ static struct slot *evict(struct blocks *blocks)
     oldest = oldest ? oldest : blocks->cache;
     if (oldest->block)
         oldest->block->slot = 0;
-    buffer_free(&oldest->bytes);
+    oldest->bytes.size = 0;
     return oldest;
 }
 
-static bool receive(struct blocks *blocks)
+static bool keep(struct blocks *blocks, struct block *block, struct view bytes)
 {
-    struct fetch *fetch = take(blocks);
-    if (!fetch)
-        return false;
-    struct block *block = &blocks->table[fetch->range.offset / BLOCK_BYTES];
-    uint32_t crc32c = crc32c_extend(0, buffer_view(&fetch->range.bytes));
+    uint32_t crc32c = crc32c_extend(0, bytes);
     if (block->was_fetched && block->crc32c != crc32c)
         return fetcher_blame_transport(blocks->fetcher, blocks->object, FETCH_WRONG_CRC,
                                        &blocks->error);
     struct slot *slot = evict(blocks);
-    *slot = (struct slot){block, fetch->range.bytes, ++blocks->clock};
-    fetch->range.bytes = (struct buffer){0};
+    slot->block = block;
+    slot->last_use = ++blocks->clock;
+    buffer_append(&slot->bytes, bytes);
     block->crc32c = crc32c;
     block->was_fetched = true;
     block->is_asked = false;
@@ -94,38 +94,57 @@ static bool receive(struct blocks *blocks)
     return true;
 }
 
-static bool ask(struct blocks *blocks, size_t index)
+static bool receive(struct blocks *blocks)
 {
-    size_t size = size_of(blocks, index);
-    while (!fetcher_has_room(blocks->fetcher, size)) {
-        if (!receive(blocks))
+    const struct fetch *fetch = take(blocks);
+    if (!fetch)
+        return false;
+    struct view rest = buffer_view(&fetch->range.bytes);
+    for (size_t i = fetch->range.offset / BLOCK_BYTES; rest.size; i++) {
+        struct view bytes = {rest.data, size_of(blocks, i)};
+        if (!keep(blocks, &blocks->table[i], bytes))
             return false;
+        rest = view_after(rest, bytes.size);
     }
-    blocks->table[index].is_asked = true;
-    fetcher_ask(blocks->fetcher, blocks->object, (uint64_t)index * BLOCK_BYTES, size);
     return true;
 }
 
-static void ask_ahead(struct blocks *blocks, size_t index)
+/* Asks in one request for the run of blocks from `first` on, before `end`, that are not at hand. */
+static void ask(struct blocks *blocks, size_t first, size_t end, bool is_ahead)
 {
-    size_t end = size_min(index + 1 + MOST_BLOCKS_AHEAD, blocks->count);
-    for (size_t i = index + 1; i < end && blocks->unread < MOST_UNREAD_BLOCKS; i++) {
+    size_t size = 0;
+    end = size_min(size_min(end, first + REQUEST_BLOCKS), blocks->count);
+    for (size_t i = first; i < end; i++) {
         struct block *block = &blocks->table[i];
-        if (!block->was_fetched && !block->is_asked &&
-            fetcher_has_room(blocks->fetcher, BLOCK_BYTES) && ask(blocks, i)) {
-            block->is_unread = true;
-            blocks->unread++;
-        }
+        if (block->slot || block->is_asked || (is_ahead && block->was_fetched))
+            break;
+        block->is_asked = block->is_unread = true;
+        blocks->unread++;
+        size += size_of(blocks, i);
     }
+    if (size)
+        fetcher_ask(blocks->fetcher, blocks->object, (uint64_t)first * BLOCK_BYTES, size);
 }
 
-/* NULL on failure. */
-static const struct slot *load(struct blocks *blocks, size_t index)
+static bool has_room(const struct blocks *blocks)
+{
+    return fetcher_has_room(blocks->fetcher, REQUEST_BLOCKS * BLOCK_BYTES);
+}
+
+/* The read at hand goes on to before block `end`. NULL on failure. */
+static const struct slot *load(struct blocks *blocks, size_t index, size_t end)
 {
     struct block *block = &blocks->table[index];
-    if (!block->slot && !block->is_asked && !ask(blocks, index))
-        return NULL;
-    ask_ahead(blocks, index);
+    while (!block->slot && !block->is_asked) {
+        if (has_room(blocks))
+            ask(blocks, index, end, false);
+        else if (!receive(blocks))
+            return NULL;
+    }
+    size_t horizon = size_min(index + MOST_BLOCKS_AHEAD, blocks->count);
+    for (size_t i = index + 1;
+         i < horizon && blocks->unread < MOST_UNREAD_BLOCKS && has_room(blocks); i++)
+        ask(blocks, i, blocks->count, true);
     while (!block->slot) {
         if (!receive(blocks))
             return NULL;
@@ -140,13 +159,14 @@ static const struct slot *load(struct blocks *blocks, size_t index)
 static void read_some(struct blocks *blocks, uint64_t offset, size_t count, struct buffer *out)
 {
     if (!blocks->table) {
-        fetcher_ask(blocks->fetcher, blocks->object, offset, size_min(count, 4 * BLOCK_BYTES));
+        fetcher_ask(blocks->fetcher, blocks->object, offset, size_min(count, 4 * MIB));
         const struct fetch *fetch = take(blocks);
         if (fetch)
             buffer_append(out, buffer_view(&fetch->range.bytes));
         return;
     }
-    const struct slot *slot = load(blocks, offset / BLOCK_BYTES);
+    const struct slot *slot =
+        load(blocks, offset / BLOCK_BYTES, (offset + count - 1) / BLOCK_BYTES + 1);
     if (slot) {
         struct view bytes = view_after(buffer_view(&slot->bytes), offset % BLOCK_BYTES);
         buffer_append(out, (struct view){bytes.data, size_min(bytes.size, count)});
@@ -164,6 +184,7 @@ static bool read_blocks(struct random_input *input, uint64_t offset, size_t coun
 {
     struct blocks *blocks = (struct blocks *)input;
     size_t start = out->size;
+    blocks->bytes_read += count;
     for (size_t done = 0; done < count && blocks->error.kind == ERROR_NONE;
          done = out->size - start)
         read_some(blocks, offset + done, count - done, out);
@@ -177,7 +198,7 @@ bool blocks_verify(struct blocks *blocks, struct error *error)
     uint32_t crc32c = 0;
     for (size_t i = 0; i < blocks->count && blocks->error.kind == ERROR_NONE; i++) {
         if (!blocks->table[i].was_fetched || blocks->table[i].is_unread)
-            load(blocks, i);
+            load(blocks, i, i + 1);
         crc32c = crc32c_join(crc32c, blocks->table[i].crc32c, size_of(blocks, i));
     }
     if (blocks->error.kind == ERROR_NONE && crc32c != blocks->object->crc32c)
@@ -215,4 +236,9 @@ struct random_input *blocks_input(struct blocks *blocks)
 bool blocks_lack_ranges(const struct blocks *blocks)
 {
     return blocks->lacks_ranges;
+}
+
+uint64_t blocks_bytes_read(const struct blocks *blocks)
+{
+    return blocks->bytes_read;
 }

@@ -14,6 +14,8 @@ void blocks_free(struct blocks *blocks);
 
 struct random_input *blocks_input(struct blocks *blocks);
 
+uint64_t blocks_bytes_read(const struct blocks *blocks);
+
 /* Whether a read failed because the server will only send the whole object. */
 bool blocks_lack_ranges(const struct blocks *blocks);
 

@@ -25,6 +25,7 @@ struct downloads {
     const struct object *current;
     struct blocks *blocks; /* if it is read in any order */
     struct range *spooled; /* if the server sent it whole */
+    uint64_t bytes_before; /* of the objects before it */
     uint64_t received;
     uint32_t crc32c;
     struct error error;
@@ -159,6 +160,7 @@ struct reading *downloads_open_next(struct downloads *downloads, const char *pat
     drop_unread_ranges(downloads);
     input_release(&downloads->input);
     downloads->input = (struct input){.pull = pull};
+    downloads->bytes_before += downloads->current ? downloads->current->size : 0;
     downloads->current = downloads->unopened++;
     downloads->blocks = NULL;
     downloads->spooled = NULL;
@@ -186,13 +188,21 @@ bool downloads_verify(struct downloads *downloads, struct error *error)
     return true;
 }
 
+uint64_t downloads_bytes_read(const struct downloads *downloads)
+{
+    uint64_t read =
+        downloads->blocks ? blocks_bytes_read(downloads->blocks) : downloads->input.position;
+    return downloads->bytes_before +
+           (downloads->current ? size_min(read, downloads->current->size) : 0);
+}
+
 struct downloads *downloads_start(struct store *store, const struct object *objects, size_t count,
                                   const struct download_options *options)
 {
     struct downloads *downloads = memory_new(1, sizeof *downloads);
     downloads->store = store;
     downloads->options = *options;
-    downloads->fetcher = fetcher_new(store, options->parallel);
+    downloads->fetcher = fetcher_new(store, options->parallel, options->other_work);
     downloads->unopened = downloads->unasked = objects;
     downloads->end = objects + count;
     return downloads;

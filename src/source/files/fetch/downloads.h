@@ -2,13 +2,14 @@
  * calls it. */
 #pragma once
 
+#include "source/files/fetch/fetcher.h"
 #include "source/files/reading.h"
-#include "store/store.h"
 
 struct download_options {
     size_t parallel; /* 1 to STORE_MOST_WORKERS */
     const struct reading_options *reading;
     bool is_sample; /* little of each object will be read, so a footer is fetched alone */
+    struct other_work other_work;
 };
 
 /* Borrows the store and the objects. */
@@ -24,3 +25,6 @@ struct reading *downloads_open_next(struct downloads *downloads, const char *pat
 /* Fetches as much more of the current object as it takes to know, by its CRC32C, that the bytes
  * given so far were the stored ones. False if they were not, or if fetching has failed. */
 bool downloads_verify(struct downloads *downloads, struct error *error);
+
+/* About how many stored bytes have been read, of all the objects. */
+uint64_t downloads_bytes_read(const struct downloads *downloads);

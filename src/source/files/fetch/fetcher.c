@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/pool.h"
+#include "base/stop.h"
 
 /* Bytes fetched and not yet read: this is what a stalled target costs in memory. */
 #define MOST_AHEAD_BYTES (64 * MIB)
@@ -21,6 +22,7 @@ struct fetcher {
     struct store *store;
     struct pool *pool;
     size_t range_size;
+    struct other_work other_work;
     struct fetch in_hand;
     struct fetch *ring;
     size_t ring_size, asked, taken;
@@ -29,7 +31,7 @@ struct fetcher {
 static void run_fetch(void *job, size_t worker)
 {
     struct fetch *fetch = job;
-    if (!atomic_load(&fetch->is_cancelled) &&
+    if (stop_check(&fetch->is_cancelled, &fetch->error) &&
         fetch->store->read(fetch->store, worker, fetch->object, &fetch->range, &fetch->error))
         fetch->error.kind = ERROR_NONE;
 }
@@ -45,7 +47,7 @@ static void release(struct fetch *fetch)
     spool_free(&fetch->range.whole);
 }
 
-struct fetcher *fetcher_new(struct store *store, size_t parallel)
+struct fetcher *fetcher_new(struct store *store, size_t parallel, struct other_work other_work)
 {
     size_t share = size_max(MOST_AHEAD_BYTES / (2 * parallel), SMALLEST_RANGE_BYTES);
     size_t range_size = store->is_local ? LOCAL_RANGE_BYTES : size_min(share, LARGEST_RANGE_BYTES);
@@ -60,15 +62,21 @@ struct fetcher *fetcher_new(struct store *store, size_t parallel)
     fetcher->store = store;
     fetcher->pool = pool_new(&pool);
     fetcher->range_size = range_size;
+    fetcher->other_work = other_work;
     fetcher->ring_size = pool.slots;
     fetcher->ring = memory_new(pool.slots, sizeof *fetcher->ring);
     return fetcher;
 }
 
-void fetcher_free(struct fetcher *fetcher)
+static void cancel_all(struct fetcher *fetcher)
 {
     for (size_t i = 0; i < fetcher->ring_size; i++)
         atomic_store(&fetcher->ring[i].is_cancelled, true);
+}
+
+void fetcher_free(struct fetcher *fetcher)
+{
+    cancel_all(fetcher);
     pool_free(fetcher->pool);
     for (size_t i = 0; i < fetcher->ring_size; i++)
         release(&fetcher->ring[i]);
@@ -106,6 +114,11 @@ struct fetch *fetcher_take(struct fetcher *fetcher)
 {
     struct fetch *in_hand = &fetcher->in_hand;
     release(in_hand);
+    enum step step = fetcher->other_work.run ? STEP_ITEM : STEP_END;
+    while (step == STEP_ITEM && !pool_head_is_ready(fetcher->pool))
+        step = fetcher->other_work.run(fetcher->other_work.context);
+    if (step == STEP_FAILED)
+        cancel_all(fetcher);
     struct fetch *fetch = pool_take(fetcher->pool);
     if (!fetch)
         return NULL;

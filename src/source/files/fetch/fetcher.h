@@ -13,8 +13,16 @@ struct fetch {
     atomic_bool is_cancelled;
 };
 
+/* Something to do rather than wait for a range. */
+struct other_work {
+    /* STEP_ITEM if it did some, STEP_END if there is none, and STEP_FAILED if no range is wanted
+     * any more. May be NULL. */
+    enum step (*run)(void *context);
+    void *context;
+};
+
 /* `parallel` is 1 to STORE_MOST_WORKERS. */
-struct fetcher *fetcher_new(struct store *store, size_t parallel);
+struct fetcher *fetcher_new(struct store *store, size_t parallel, struct other_work other_work);
 
 /* Cancels what is still under way. */
 void fetcher_free(struct fetcher *fetcher);

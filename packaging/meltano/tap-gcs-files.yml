@@ -1,0 +1,107 @@
+# Written by `make generate` from schemas/config.schema.json.
+name: tap-gcs-files
+namespace: tap_gcs_files
+executable: tap-gcs-files
+description: "A Singer tap for files in Google Cloud Storage: Pub/Sub Avro, CSV, JSON, Parquet, Excel, XML and archives."
+capabilities: [catalog, discover, state, about, batch, activate-version, structured-logging]
+settings:
+- name: bucket
+  kind: string
+  description: "A bucket, as name or gs://name, or a local folder, as /dir, ./dir or file:///dir."
+- name: credentials_json
+  kind: string
+  description: "A Google credential file, as an object or as its text."
+  sensitive: true
+- name: credentials_path
+  kind: string
+  description: "The path of a Google credential file: local, or gs://."
+- name: auth
+  kind: options
+  description: "How to sign in: with the credentials that are given or found, not at all, or through the metadata server."
+  options:
+  - {label: auto, value: auto}
+  - {label: anonymous, value: anonymous}
+  - {label: metadata, value: metadata}
+- name: endpoint
+  kind: string
+  description: "Where Cloud Storage is. Without it, STORAGE_EMULATOR_HOST, else Google."
+- name: user_project
+  kind: string
+  description: "The project that pays for a Requester Pays bucket."
+- name: start_date
+  kind: date_iso8601
+  description: "Only files written at or after this time (RFC 3339) or date (midnight UTC)."
+- name: max_files_per_run
+  kind: integer
+  description: "The most new files for each table in a run, oldest first; 0 is no cap."
+- name: max_run_time
+  kind: string
+  description: "Ends the run cleanly at the first file boundary after this long."
+- name: shard_index
+  kind: integer
+  description: "Which shard this run reads, from 0 to shard_count - 1. Each needs its own state."
+- name: shard_count
+  kind: integer
+  description: "How many shards the files are divided among, by a hash of their names."
+- name: parallel_downloads
+  kind: integer
+  description: "How many downloads from a bucket run at once."
+- name: decode_threads
+  kind: integer
+  description: "How many threads decode; at most 16 are used. Without it, the usable processors."
+- name: max_retries
+  kind: integer
+  description: "How often a failed request is repeated."
+- name: stall_timeout
+  kind: string
+  description: "A request is repeated when nothing arrives for this long."
+- name: metadata_prefix
+  kind: string
+  description: "The prefix of the tap's own columns."
+- name: timezone
+  kind: string
+  description: "The time zone of date tokens, such as Europe/Lisbon."
+- name: parameters
+  kind: object
+  description: "Values for tokens in folder and objects."
+- name: log_level
+  kind: options
+  description: "The least that is logged."
+  options:
+  - {label: debug, value: debug}
+  - {label: info, value: info}
+  - {label: warning, value: warning}
+  - {label: error, value: error}
+- name: log_format
+  kind: options
+  description: "Plain lines, or JSON lines as Meltano reads them."
+  value: json
+  options:
+  - {label: text, value: text}
+  - {label: json, value: json}
+- name: batch_config.encoding.format
+  kind: options
+  description: "The format of batch files."
+  options:
+  - {label: jsonl, value: jsonl}
+- name: batch_config.encoding.compression
+  kind: options
+  description: "The compression of batch files."
+  options:
+  - {label: gzip, value: gzip}
+  - {label: none, value: none}
+- name: batch_config.storage.root
+  kind: string
+  description: "A local folder, such as file:///tmp/batches. With it, rows go to files there, which BATCH messages name."
+- name: batch_config.storage.prefix
+  kind: string
+  description: "The start of each batch file's name."
+- name: batch_config.batch_size
+  kind: integer
+  description: "The most rows in a batch file."
+- name: emit_activate_version_messages
+  kind: boolean
+  description: "After a complete full refresh, tells the target to drop the rows of earlier runs."
+- name: tables
+  kind: array
+  description: "The tables to sync; each becomes a stream."

@@ -1,0 +1,171 @@
+#include "singer/batch.h"
+
+#include <errno.h>
+#include <isa-l/igzip_lib.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "base/timestamp.h"
+#include "base/utf8.h"
+#include "singer/message.h"
+#include "singer/metric.h"
+
+#define SCHEME "file://"
+
+struct batch {
+    const struct batch_options *options;
+    const char *stream;
+    char *path; /* of the open file */
+    FILE *file;
+    size_t rows;
+    struct buffer records; /* not yet written */
+    struct isal_zstream gzip;
+    uint8_t gzip_memory[ISAL_DEF_LVL1_DEFAULT];
+};
+
+static const char *folder_of(const struct batch_options *options)
+{
+    bool is_url = view_starts_with(view_of(options->root), VIEW(SCHEME));
+    const char *folder = options->root + (is_url ? strlen(SCHEME) : 0);
+    return *folder ? folder : ".";
+}
+
+bool batch_check(const struct batch_options *options, struct error *error)
+{
+    return !strstr(folder_of(options), "://") ||
+           error_set(
+               error, ERROR_CONFIG,
+               "batch_config.storage.root must be a local folder, such as file:///tmp/batches");
+}
+
+struct batch *batch_new(const struct batch_options *options, const char *stream)
+{
+    struct batch *batch = memory_new(1, sizeof *batch);
+    batch->options = options;
+    batch->stream = stream;
+    return batch;
+}
+
+static bool fail(const char *path, struct error *error)
+{
+    return error_set(error, ERROR_SYSTEM,
+                     "cannot write the batch file %s: %s; check batch_config.storage and its disk",
+                     path, strerror(errno));
+}
+
+/* A folder that cannot be made shows when the file cannot be. */
+static void make_parents(char *path)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0777);
+        *slash = '/';
+    }
+}
+
+static bool open_file(struct batch *batch, struct error *error)
+{
+    const struct batch_options *options = batch->options;
+    /* The time and the process keep apart the files of runs that share the folder. */
+    char *path = memory_format("%s/%stap-gcs-files--%s-%lld-%d.jsonl%s", folder_of(options),
+                               options->prefix, batch->stream, (long long)timestamp_now(), getpid(),
+                               options->is_compressed ? ".gz" : "");
+    make_parents(path);
+    batch->file = fopen(path, "wxe");
+    batch->path = batch->file ? realpath(path, NULL) : NULL;
+    if (batch->path && !utf8_is_valid(view_of(batch->path)))
+        errno = EILSEQ;
+    else if (batch->path)
+        errno = 0;
+    bool is_open = errno == 0 || fail(path, error);
+    free(path);
+
+    isal_deflate_init(&batch->gzip);
+    batch->gzip.gzip_flag = IGZIP_GZIP;
+    batch->gzip.level = 1;
+    batch->gzip.level_buf = batch->gzip_memory;
+    batch->gzip.level_buf_size = sizeof batch->gzip_memory;
+    return is_open;
+}
+
+static bool write_compressed(struct batch *batch, bool is_last)
+{
+    struct isal_zstream *gzip = &batch->gzip;
+    gzip->next_in = (uint8_t *)batch->records.data;
+    gzip->avail_in = (uint32_t)batch->records.size;
+    gzip->end_of_stream = is_last;
+    do {
+        uint8_t out[64 * KIB];
+        gzip->next_out = out;
+        gzip->avail_out = sizeof out;
+        isal_deflate(gzip);
+        size_t size = sizeof out - gzip->avail_out;
+        if (fwrite(out, 1, size, batch->file) != size)
+            return false;
+    } while (gzip->avail_in || (is_last && gzip->internal_state.state != ZSTATE_END));
+    return true;
+}
+
+static bool write_records(struct batch *batch, bool is_last, struct error *error)
+{
+    struct buffer *records = &batch->records;
+    bool is_written = batch->options->is_compressed
+                          ? write_compressed(batch, is_last)
+                          : fwrite(records->data, 1, records->size, batch->file) == records->size;
+    records->size = 0;
+    return is_written || fail(batch->path, error);
+}
+
+bool batch_flush(struct batch *batch, struct buffer *messages, struct error *error)
+{
+    if (!batch->file)
+        return true;
+    if (!write_records(batch, true, error))
+        return false;
+    bool is_closed = fclose(batch->file) == 0;
+    batch->file = NULL;
+    if (!is_closed)
+        return fail(batch->path, error);
+
+    json_t *message =
+        json_pack("{s:s,s:s,s:{s:s,s:s},s:[s+]}", "type", "BATCH", "stream", batch->stream,
+                  "encoding", "format", "jsonl", "compression",
+                  batch->options->is_compressed ? "gzip" : "none", "manifest", SCHEME, batch->path);
+    message_write_document(messages, message, JSON_COMPACT);
+    json_decref(message);
+    metric_count("batch_count", batch->stream, 1);
+    free(batch->path);
+    batch->path = NULL;
+    batch->rows = 0;
+    return true;
+}
+
+bool batch_add(struct batch *batch, struct view lines, struct buffer *messages, struct error *error)
+{
+    while (lines.size) {
+        if (!batch->file && !open_file(batch, error))
+            return false;
+        buffer_append(&batch->records, message_take_record(&lines));
+        buffer_append_byte(&batch->records, '\n');
+        if (++batch->rows == batch->options->most_rows && !batch_flush(batch, messages, error))
+            return false;
+    }
+    return !batch->file || write_records(batch, false, error);
+}
+
+void batch_free(struct batch *batch)
+{
+    if (!batch)
+        return;
+    if (batch->file)
+        fclose(batch->file);
+    if (batch->path)
+        unlink(batch->path);
+    free(batch->path);
+    buffer_free(&batch->records);
+    free(batch);
+}
