@@ -6,7 +6,7 @@
 static bool needs_files(const struct tap *tap)
 {
     for (size_t i = 0; i < tap->table_count; i++) {
-        if (table_has_columns(&tap->tables[i]))
+        if (table_needs_files(&tap->tables[i]))
             return true;
     }
     return false;

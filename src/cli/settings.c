@@ -204,6 +204,7 @@ static struct shape_options for_shape(const json_t *config, const json_t *table)
         .record_filter = text(table, "record_filter"),
         .column_types = json_object_get(table, "column_types"),
         .has_columns = has_columns(table),
+        .has_partitions = flag(table, "partition_columns"),
         .keeps_names = is(table, "column_names", "as_is"),
         .on_new_columns = CHOICE(table, "on_new_columns", drift_policies),
     };

@@ -8,7 +8,6 @@
 
 /* Room is reserved for the worst case, so a long text goes in pieces. */
 #define PIECE_BYTES 4096
-#define MOST_GROWTH 6
 #define VECTOR_SLACK 32
 
 static char *escape_bytes(char *out, const char *in, const char *end)
@@ -98,10 +97,19 @@ static inline void write_pieces(struct buffer *out, struct view text,
 {
     while (text.size) {
         size_t size = size_min(text.size, PIECE_BYTES);
-        char *start = buffer_reserve(out, size * MOST_GROWTH + VECTOR_SLACK);
+        char *start = buffer_reserve(out, size * JSON_MOST_GROWTH + VECTOR_SLACK);
         out->size += (size_t)(escape(start, text.data, text.data + size) - start);
         text = view_after(text, size);
     }
+}
+
+size_t json_escaped_size(struct view text)
+{
+    char piece[PIECE_BYTES * JSON_MOST_GROWTH];
+    size_t total = 0;
+    for (size_t size; (size = size_min(text.size, PIECE_BYTES)); text = view_after(text, size))
+        total += (size_t)(escape_bytes(piece, text.data, text.data + size) - piece);
+    return total;
 }
 
 void json_write_escaped_portable(struct buffer *out, struct view text)

@@ -7,6 +7,10 @@
 /* Appends `text`, which is valid UTF-8, escaped but without quotes. */
 void json_write_escaped(struct buffer *out, struct view text);
 
+/* What that appends at the most, for each byte; and exactly. */
+#define JSON_MOST_GROWTH 6
+size_t json_escaped_size(struct view text);
+
 /* The twin without vector code, which tests hold equal. */
 void json_write_escaped_portable(struct buffer *out, struct view text);
 

@@ -67,19 +67,31 @@ static struct cell metadata_cell(struct record *record, const struct stream_colu
     return field_cell(field);
 }
 
+/* As in Hive, a folder's value comes before a field of the same name. */
+static struct cell data_cell(const struct layout *layout, size_t slot, const char *column,
+                             struct record *record)
+{
+    size_t item = layout->shape->options.has_columns ? record->match->field_of[slot] : NO_FIELD;
+    struct cell cell = null_cell;
+    if (item != NO_FIELD)
+        cell = record->members ? json_cell(record, column, record->members[item].value)
+                               : field_cell(&record->fields[item]);
+    const struct field *folder = folder_columns_value(&layout->folders, slot);
+    if (!folder)
+        return cell;
+    if (cell.kind != VALUE_NULL && !view_equals(cell.text, folder->value))
+        items_keep(record, item);
+    return field_cell(folder);
+}
+
 static struct cell cell_of(const struct layout *layout, const struct shape_column *source,
                            const struct stream_column *column, const struct row *row,
                            struct record *record)
 {
     const size_t *metadata = layout->envelope.positions;
     switch (source->origin) {
-    case ORIGIN_FIELD: {
-        size_t item = record->match->field_of[source->slot];
-        if (item == NO_FIELD)
-            return null_cell;
-        return record->members ? json_cell(record, column->name, record->members[item].value)
-                               : field_cell(&record->fields[item]);
-    }
+    case ORIGIN_FIELD:
+        return data_cell(layout, source->slot, column->name, record);
     case ORIGIN_PATH:
         return record->is_scanned
                    ? json_cell(record, column->name, record->scanner.values[source->slot])
@@ -183,10 +195,11 @@ static bool pass_null_key(const struct layout *layout, const char *column, struc
                      buffer_text(&record->problems));
 }
 
-static void keep_original(struct record *record, const struct shape_column *source,
-                          const char *column)
+/* A folder's value stays in the file's path. */
+static void keep_original(const struct layout *layout, struct record *record,
+                          const struct shape_column *source, const char *column)
 {
-    if (source->origin == ORIGIN_FIELD)
+    if (source->origin == ORIGIN_FIELD && !folder_columns_value(&layout->folders, source->slot))
         items_keep(record, record->match->field_of[source->slot]);
     else if (source->origin == ORIGIN_PATH)
         items_keep_json(record, column, record->scanner.values[source->slot]);
@@ -206,7 +219,9 @@ bool cell_write(struct buffer *out, const struct layout *layout, size_t position
     const struct stream_column *column = &layout->shape->stream.columns[position];
     size_t problems_before = record->problem_count;
     struct cell cell = cell_of(layout, source, column, row, record);
-    if (cell.text.size > LIMIT_LINE_BYTES)
+    if (cell.text.size > LIMIT_LINE_BYTES / JSON_MOST_GROWTH &&
+        (cell.kind == VALUE_STRING ? json_escaped_size(cell.text) : cell.text.size) >
+            LIMIT_LINE_BYTES)
         return cell_refuse_long_line(error);
     bool has_value = cell.kind != VALUE_NULL;
     if (has_value)
@@ -222,6 +237,6 @@ bool cell_write(struct buffer *out, const struct layout *layout, size_t position
     else
         row_write_value(out, cell.kind, cell.text);
     if (record->problem_count != problems_before && has_value && layout->shape->options.has_columns)
-        keep_original(record, source, column->name);
+        keep_original(layout, record, source, column->name);
     return true;
 }

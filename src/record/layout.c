@@ -70,8 +70,9 @@ static void add_row_column(struct layout *layout, size_t position)
             .label = buffer_view(&source->label),
             .position = position,
             .slot = source->slot,
-            .is_plain_field =
-                source->origin == ORIGIN_FIELD && column->type == COLUMN_STRING && !column->is_key,
+            .is_plain_field = source->origin == ORIGIN_FIELD && column->type == COLUMN_STRING &&
+                              !column->is_key && layout->shape->options.has_columns &&
+                              !folder_columns_value(&layout->folders, source->slot),
         };
 }
 
@@ -85,6 +86,8 @@ void layout_init(struct layout *layout, const struct shape *shape, const struct 
         .row_columns = memory_new(stream->column_count, sizeof *layout->row_columns),
     };
     read_form(layout, file);
+    if (shape->options.has_partitions)
+        folder_columns_read(&layout->folders, &shape->roster, file->name, file->object_name_size);
     buffer_append(&layout->file_values[ORIGIN_FILE_PATH], view_of(file->path));
     buffer_append(&layout->file_values[ORIGIN_FILE_NAME], view_of(file->name));
     buffer_append_integer(&layout->file_values[ORIGIN_FILE_GENERATION], file->generation);
@@ -123,4 +126,5 @@ void layout_free(struct layout *layout)
     free(layout->labels);
     buffer_free(&layout->label_text);
     match_free(&layout->match);
+    folder_columns_free(&layout->folders);
 }

@@ -1,7 +1,7 @@
 /* What all the RECORD lines of one file share, worked out once. Any thread may read it. */
 #pragma once
 
-#include "record/columns/match.h"
+#include "record/columns/folders.h"
 #include "record/envelope.h"
 #include "record/shape.h"
 
@@ -11,6 +11,7 @@
 struct file_facts {
     const char *path;
     const char *name;
+    size_t object_name_size; /* the rest of the name is that of a member or sheet */
     int64_t generation;
     int64_t time;
     enum record_form form;
@@ -37,6 +38,7 @@ struct layout {
     struct buffer label_text;
     struct match match; /* in columns mode; else zeroed */
 
+    struct folder_columns folders;
     struct buffer file_values[ORIGIN_ROW_NUMBER];
     struct buffer start; /* of the line, with the columns that the file decides */
     struct buffer end;

@@ -33,7 +33,7 @@ static bool set_promoted_type(struct shape *shape, const char *name, const json_
     if (!read_type(setting, &type, &(struct spelling){0}, error))
         return false;
     if (!column)
-        return shape->options.has_columns ||
+        return shape->options.has_columns || shape->options.has_partitions ||
                error_set(error, ERROR_CONFIG,
                          "there is no such column; add it to promoted_columns, or set schema_mode "
                          "to columns");

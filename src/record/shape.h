@@ -36,7 +36,8 @@ struct shape_options {
     const json_t *primary_keys; /* an array of names, or NULL for the file's path and the row */
     json_t *column_types;       /* an object of type names, or of objects with a type */
 
-    bool has_columns; /* a column for each field, in place of the payload */
+    bool has_columns;    /* a column for each field, in place of the payload */
+    bool has_partitions; /* a column for each key=value folder */
     bool keeps_names;
     enum new_column_policy on_new_columns;
 };

@@ -127,6 +127,7 @@ static struct file_part *open_part(struct pipeline *pipeline, struct file *file,
                 &(struct file_facts){
                     .path = source.path,
                     .name = source.path + strlen(pipeline->store->root),
+                    .object_name_size = strlen(file->object->name),
                     .generation = file->object->generation,
                     .time = plan_file_time(table->plan, file->object),
                     .form = source.format->form,

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/stop.h"
+#include "format/listing.h"
 #include "record/columns/learner.h"
 #include "source/files/fetch/downloads.h"
 
@@ -85,9 +86,14 @@ static bool learn_part(struct sampler *sampler, struct sample *sample, struct pa
 {
     struct layout layout;
     const struct columns *columns = part_columns(part);
+    size_t root_size = strlen(sampler->store->root);
     layout_init(&layout, &sampler->table->shape,
-                &(struct file_facts){
-                    .path = "", .name = "", .form = part->format->form, .columns = columns});
+                &(struct file_facts){.path = part->path,
+                                     .name = part->path + root_size,
+                                     .object_name_size = strlen(sample->path) - root_size,
+                                     .form = part->format->form,
+                                     .columns = columns});
+    match_adopt_strays(&layout.folders.match, &sampler->table->shape.roster);
     size_t rows_wanted = learner_take_declared(&sampler->learner, &layout, columns) ? 0 : MOST_ROWS;
     /* The way to the next member or sheet leads through this one. */
     bool wants_end = sample->is_small || strcmp(part->path, sample->path) != 0;
@@ -181,6 +187,23 @@ static bool sample_one_end(struct sampler *sampler, size_t *first, size_t *end, 
     return true;
 }
 
+/* Names cost nothing to look at, so every file's folders count. */
+static bool learn_folders(struct sampler *sampler, size_t count, struct error *error)
+{
+    struct roster *roster = &sampler->table->shape.roster;
+    struct folder_columns folders = {0};
+    for (size_t i = 0; i < count && !has_too_many_columns(sampler); i++) {
+        const char *name = sampler->files[i].name;
+        folder_columns_read(&folders, roster, name, strlen(name));
+        match_adopt_strays(&folders.match, roster);
+    }
+    folder_columns_free(&folders);
+    return !has_too_many_columns(sampler) ||
+           error_set(error, ERROR_LIMIT,
+                     "the keys of the folders take the table past the limit of 10,000 columns; "
+                     "remove partition_columns");
+}
+
 bool sample_columns(struct table *table, struct store *store, bool must_find, struct error *error)
 {
     size_t first = 0, end;
@@ -191,6 +214,16 @@ bool sample_columns(struct table *table, struct store *store, bool must_find, st
         .must_find = must_find,
         .learner = {.shape = &table->shape},
     };
+    if (table->options.shape.has_partitions && !learn_folders(&sampler, end, error))
+        return false;
+    if (!table->options.shape.has_columns)
+        return true;
+    /* A listing has the same columns for any object, and for none. */
+    if (table->options.reading.format == &listing_format) {
+        static const struct object any = {.name = "", .size = 1};
+        sampler.files = &any;
+        end = 1;
+    }
     learner_begin(&sampler.learner);
     bool is_done = sample_one_end(&sampler, &first, &end, false, error) &&
                    sample_one_end(&sampler, &first, &end, true, error);

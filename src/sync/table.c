@@ -1,6 +1,7 @@
 #include "sync/table.h"
 
 #include "base/log.h"
+#include "format/listing.h"
 #include "record/settle.h"
 #include "singer/catalog.h"
 #include "sync/file_log.h"
@@ -25,7 +26,7 @@ static bool check_combinations(const struct table_options *options, struct error
     if (!shape->has_envelope && shape->body_format != BODY_JSON)
         return refuse(error, "message_body_format is for messages; set envelope to pubsub, or "
                              "remove it");
-    if (!shape->has_columns && shape->keeps_names)
+    if (!shape->has_columns && !shape->has_partitions && shape->keeps_names)
         return refuse(error, "column_names is for columns mode; set schema_mode to columns, or "
                              "remove it");
     if (!shape->has_columns && shape->on_new_columns != NEW_COLUMN_EXTRA)
@@ -48,6 +49,11 @@ static bool set_key_and_selection(struct table *table, struct error *error)
     if (!settle_key(&table->shape, key, error))
         return is_configured ? error_prefix(error, "primary_keys")
                              : error_prefix(error, "stream %s: its key", table_name(table));
+    if (table->shape.stream.columns[ORIGIN_PAYLOAD].is_key)
+        log_warning("%s: as a key, %s is replaced by its hash when it is over 2,000 bytes; key on "
+                    "%s instead, which loses nothing",
+                    table_name(table), table->shape.stream.columns[ORIGIN_PAYLOAD].name,
+                    table->shape.stream.columns[ORIGIN_HASH].name);
     if (!is_configured && !settle_key_is(&table->shape, table->configured_key))
         log_info("%s: the catalog's key replaces the config's", table_name(table));
     catalog_apply_columns(table->catalog_entry, &table->shape.stream);
@@ -160,10 +166,19 @@ bool table_list(struct table *table, struct store *store, struct error *error)
            (!table_has_columns(table) || settle_columns(table, store, true, error));
 }
 
+bool table_needs_files(const struct table *table)
+{
+    const struct table_options *options = &table->options;
+    return options->shape.has_partitions ||
+           (options->shape.has_columns && options->reading.format != &listing_format);
+}
+
 bool table_discover(struct table *table, struct store *store, struct error *error)
 {
     if (!table_has_columns(table))
         return true;
+    if (!table_needs_files(table))
+        return settle_columns(table, store, false, error);
     /* The whole selection. One empty table must not keep the others from their sync. */
     struct plan_options options = table->options.plan;
     options.is_full_refresh = options.skip_if_empty = true;

@@ -51,10 +51,14 @@ json_t *table_bookmark(const struct table *table);
 
 void table_free(struct table *table);
 
+/* Whether the files have a say in the stream's columns, by their fields or their folders. */
 static inline bool table_has_columns(const struct table *table)
 {
-    return table->options.shape.has_columns;
+    return table->options.shape.has_columns || table->options.shape.has_partitions;
 }
+
+/* Whether discovery has to look at them. */
+bool table_needs_files(const struct table *table);
 
 static inline const char *table_name(const struct table *table)
 {

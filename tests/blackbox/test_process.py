@@ -10,6 +10,7 @@ import resource
 import signal
 import threading
 import time
+from datetime import UTC, datetime
 
 import pytest
 
@@ -80,6 +81,7 @@ def assert_resumes(tap, config, run):
 
 @pytest.mark.parametrize("is_damaged", [False, True])
 def test_output_is_the_same_bytes_whatever_the_threads(tap, bucket, contents, is_damaged):
+    bucket.clock = datetime(2026, 1, 2, tzinfo=UTC)
     for name, content in contents.items():
         bucket.put(name, content)
     # Blocks and lines that pass a job's allowance, so that it has to be resumed.
@@ -91,11 +93,9 @@ def test_output_is_the_same_bytes_whatever_the_threads(tap, bucket, contents, is
     def output(threads):
         top = {"decode_threads": threads, "parallel_downloads": threads}
         run = tap.run(bucket.config(top, envelope="pubsub"), expect=int(is_damaged))
-        return re.sub(
-            rb'"(time_extracted|last_served|reached|floor_time)":"[^"]*"', b"", run.stdout
-        )
+        return re.sub(rb'"(time_extracted|last_served)":"[^"]*"', b"", run.stdout)
 
-    bucket.clock = bucket.now()
+    bucket.clock = None
     one = output(1)
     assert one.count(b'"RECORD"') > FILES * ROWS + 69_000
     assert one == output(8)
@@ -118,14 +118,13 @@ def test_a_signal_does_not_wait_for_a_stalled_download(tap, bucket):
     bucket.fill(2)
     is_stalled = threading.Event()
     bucket.on("download", lambda request: is_stalled.set() or faults.stall(), name="0001.avro")
-    config = bucket.config({"stall_timeout": "1h"})
+    config = bucket.config({"stall_timeout": "1h", "log_level": "debug"})
     with tap.start(config) as process:
         assert is_stalled.wait(30)
-        already = b""
-        while b'"RECORD"' not in already:  # the file before it does not wait either
-            already += os.read(process.stdout.fileno(), 65536)
+        # Nor does the file before it wait.
+        assert any(b"0000.avro: read" in line for line in process.stderr)
         process.terminate()
-        run = finish(process, already)
+        run = finish(process)
     assert (run.code, run.log("ERROR")) == (143, [])
     bucket.hooks.clear()
     assert run.file_names + tap.run(config, state=run.state).file_names == list(bucket.objects)

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "format/listing.h"
 #include "io/convert.h"
 #include "source/files/layer.h"
 
@@ -37,6 +38,8 @@ bool reading_check(const struct reading_options *options, struct error *error)
                          "encoding: \"%.60s\" is not known; use a name from `iconv -l`, such as "
                          "utf-8, utf-16, latin1 or windows-1252",
                          encoding);
+    if (options->decodes_base64 && options->format == &listing_format)
+        return error_set(error, ERROR_CONFIG, "a listing reads no content; remove decode_base64");
     return format_check(options->format, &options->of_format, error);
 }
 
@@ -83,7 +86,8 @@ static bool push(struct reading *reading, struct input *stored, char *path, stru
 {
     /* Many kinds of document are zip files, and as a blob each is wanted whole. */
     const struct format *format = reading->options->format;
-    bool may_be_archive = !format || format->form != FORM_BLOB || format_is_archive_name(path);
+    bool may_be_archive = !format || (format->form == FORM_BLOB ? format_is_archive_name(path)
+                                                                : format != &listing_format);
     reading->depth++;
     if (!layer_open(top(reading), stored, path, may_be_archive, error))
         return false;

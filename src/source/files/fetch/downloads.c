@@ -5,7 +5,9 @@
 #include "base/digest.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "format/listing.h"
 #include "source/files/fetch/blocks.h"
+#include "source/files/fetch/description.h"
 
 /* Up to these sizes, an object is fetched whole even if its format could do with ranges. */
 #define WHOLE_BYTES (8 * MIB)
@@ -28,6 +30,7 @@ struct downloads {
     uint64_t bytes_before; /* of the objects before it */
     uint64_t received;
     uint32_t crc32c;
+    struct buffer description; /* in place of its bytes, for a listing */
     struct error error;
 };
 
@@ -169,6 +172,12 @@ struct reading *downloads_open_next(struct downloads *downloads, const char *pat
     downloads->error.kind = ERROR_NONE;
 
     const struct reading_options *options = downloads->options.reading;
+    if (options->format == &listing_format) {
+        downloads->description.size = 0;
+        description_write(&downloads->description, downloads->current);
+        downloads->input = input_of_bytes(buffer_view(&downloads->description));
+        downloads->received = downloads->current->size;
+    }
     const struct format *format = ranged_format(downloads, downloads->current);
     if (format && open_blocks(downloads, view_of(format->signature)))
         return reading_open_random(blocks_input(downloads->blocks), path, options);
@@ -213,5 +222,6 @@ void downloads_free(struct downloads *downloads)
     blocks_free(downloads->blocks);
     fetcher_free(downloads->fetcher);
     input_release(&downloads->input);
+    buffer_free(&downloads->description);
     free(downloads);
 }
