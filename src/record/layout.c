@@ -61,6 +61,24 @@ static void read_form(struct layout *layout, const struct file_facts *file)
         match_declared(layout, file->columns);
 }
 
+static enum shortcut shortcut_of(const struct layout *layout, const struct shape_column *source)
+{
+    bool has_columns = layout->shape->options.has_columns;
+    switch (source->origin) {
+    case ORIGIN_FIELD:
+        return has_columns && !folder_columns_value(&layout->folders, source->slot) ? SHORTCUT_FIELD
+                                                                                    : SHORTCUT_NONE;
+    case ORIGIN_PATH:
+        return SHORTCUT_PATH;
+    case ORIGIN_PAYLOAD:
+        return has_columns ? SHORTCUT_EXTRA : SHORTCUT_PAYLOAD;
+    case ORIGIN_PROBLEM:
+        return SHORTCUT_PROBLEM;
+    default:
+        return SHORTCUT_NONE;
+    }
+}
+
 static void add_row_column(struct layout *layout, size_t position)
 {
     const struct shape_column *source = &layout->shape->columns[position];
@@ -70,9 +88,9 @@ static void add_row_column(struct layout *layout, size_t position)
             .label = buffer_view(&source->label),
             .position = position,
             .slot = source->slot,
-            .is_plain_field = source->origin == ORIGIN_FIELD && column->type == COLUMN_STRING &&
-                              !column->is_key && layout->shape->options.has_columns &&
-                              !folder_columns_value(&layout->folders, source->slot),
+            .shortcut = column->type == COLUMN_STRING && !column->is_key
+                            ? shortcut_of(layout, source)
+                            : SHORTCUT_NONE,
         };
 }
 

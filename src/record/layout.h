@@ -18,12 +18,22 @@ struct file_facts {
     const struct columns *columns; /* as the file declares them, or NULL */
 };
 
+/* For a column of text that is no key, where its value may be found with nothing to check. */
+enum shortcut {
+    SHORTCUT_NONE,
+    SHORTCUT_FIELD,
+    SHORTCUT_PATH,
+    SHORTCUT_PAYLOAD,
+    SHORTCUT_EXTRA,
+    SHORTCUT_PROBLEM,
+};
+
 /* A column that each row decides. */
 struct row_column {
     struct view label;
-    size_t position;     /* in the stream */
-    size_t slot;         /* as in its shape_column */
-    bool is_plain_field; /* a field's column, of text, and no key */
+    size_t position; /* in the stream */
+    size_t slot;     /* as in its shape_column */
+    enum shortcut shortcut;
 };
 
 struct layout {

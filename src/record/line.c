@@ -7,21 +7,27 @@
 #include "record/columns/items.h"
 #include "record/put.h"
 #include "json/stops.h"
+#include "json/writer.h"
 
-/* Most values of a text column are already spelled as they are sent, in the record's JSON: these
- * are null and a string without escapes. Any other gives nothing. */
-static inline struct view ready_text(const struct record *record, size_t slot)
+/* Most values of text columns are null, or a string without escapes that the record's JSON already
+ * spells as it is sent. These give that text, and nothing for any other value. */
+static inline struct view ready_json(const struct scanner *scanner, struct view json)
+{
+    if (!json.data || json.data[0] == 'n')
+        return VIEW("null");
+    size_t start = (size_t)(json.data - scanner->text.data);
+    bool is_plain =
+        json.data[0] == '"' && stops_next(scanner->stops.data, start + 1) == start + json.size - 1;
+    return is_plain ? json : VIEW("");
+}
+
+static inline struct view ready_field(const struct record *record, size_t slot)
 {
     size_t item = record->match->field_of[slot];
     if (item == NO_FIELD)
         return VIEW("null");
-    if (record->members) {
-        struct view json = record->members[item].value;
-        size_t start = (size_t)(json.data - record->scanner.text.data);
-        bool is_plain = json.data[0] == '"' &&
-                        stops_next(record->scanner.stops.data, start + 1) == start + json.size - 1;
-        return is_plain ? json : VIEW("");
-    }
+    if (record->members)
+        return ready_json(&record->scanner, record->members[item].value);
     const struct field *field = &record->fields[item];
     if (field->kind == VALUE_NULL)
         return VIEW("null");
@@ -31,11 +37,24 @@ static inline struct view ready_text(const struct record *record, size_t slot)
     return (struct view){record->json.data + record->spans[item].start, record->spans[item].size};
 }
 
+static inline struct view ready_text(const struct record *record, const struct row_column *column)
+{
+    if (column->shortcut == SHORTCUT_FIELD)
+        return ready_field(record, column->slot);
+    if (column->shortcut == SHORTCUT_PATH && record->is_scanned)
+        return ready_json(&record->scanner, record->scanner.values[column->slot]);
+    if (column->shortcut == SHORTCUT_PROBLEM && record->problems.size == 0)
+        return VIEW("null");
+    if (column->shortcut == SHORTCUT_EXTRA && !items_have_extra(record))
+        return VIEW("null");
+    return VIEW("");
+}
+
 static inline bool write_column(struct buffer *out, const struct layout *layout,
                                 const struct row_column *column, const struct row *row,
                                 struct record *record, struct error *error)
 {
-    struct view ready = column->is_plain_field ? ready_text(record, column->slot) : VIEW("");
+    struct view ready = ready_text(record, column);
     put_pair(out, column->label, ready);
     if (ready.size)
         return true;
@@ -47,6 +66,11 @@ static inline bool write_column(struct buffer *out, const struct layout *layout,
         buffer_append_byte(out, '"');
         buffer_append(out, (struct view){record->hash, SHA256_HEX_BYTES});
         buffer_append_byte(out, '"');
+        return true;
+    }
+    if (column->shortcut == SHORTCUT_PAYLOAD && record->payload_kind == VALUE_STRING &&
+        record->payload.size <= LIMIT_LINE_BYTES / JSON_MOST_GROWTH) {
+        json_write_string(out, record->payload);
         return true;
     }
     return cell_write(out, layout, column->position, row, record, error);

@@ -98,7 +98,7 @@ static bool refuse_unknown_column(const struct stream *stream, const char *name,
                                   struct error *error)
 {
     struct buffer names = {0};
-    for (size_t i = 0; i < stream->column_count; i++)
+    for (size_t i = 0; stream->columns && i < stream->column_count; i++)
         buffer_format(&names, "%s%s", i ? ", " : "", stream->columns[i].name);
     error_write(error, ERROR_CONFIG, "there is no column \"%s\"; choose among %s", name,
                 buffer_text(&names));

@@ -33,8 +33,9 @@ static void list_items(struct record *record, const struct layout *layout, const
 
 static inline struct scanned_member name_at(const struct record *record, size_t position)
 {
-    return record->members ? record->members[position]
-                           : (struct scanned_member){.name = record->fields[position].name};
+    if (record->fields)
+        return (struct scanned_member){.name = record->fields[position].name};
+    return record->members ? record->members[position] : (struct scanned_member){0};
 }
 
 static bool repeats_names(const struct record *record)

@@ -11,6 +11,11 @@ bool items_match(struct record *record, const struct layout *layout, const struc
 void items_keep(struct record *record, size_t position);
 void items_keep_json(struct record *record, const char *name, struct view json);
 
+static inline bool items_have_extra(const struct record *record)
+{
+    return record->extra.size || record->match->stray_count || record->is_raw;
+}
+
 /* Adds the items that have no column, or the text of a record that has no items, and returns the
  * finished object; nothing if it is empty. */
 struct view items_finish_extra(struct record *record);
