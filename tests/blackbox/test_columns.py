@@ -254,6 +254,8 @@ NAMES = {
     "V": "v_3",
     "v_2": "v_2",
     "n\0ul": "n_ul",
+    "_sdc_batched_at": "_sdc_batched_at_2",
+    "_SDC_DELETED_AT": "_sdc_deleted_at_2",
 }
 
 

@@ -83,12 +83,26 @@ char *name_with_number(const char *name, size_t number, bool is_short)
     return memory_format("%.*s_%zu", (int)size, name, number);
 }
 
-bool name_is_of_system(const char *name)
+static bool is_among(const char *name, const char *const *names, size_t count)
 {
-    static const char *const names[] = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
+    for (size_t i = 0; i < count; i++) {
         if (strcmp(name, names[i]) == 0)
             return true;
     }
     return false;
+}
+
+bool name_is_of_system(const char *name)
+{
+    static const char *const names[] = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
+    return is_among(name, names, COUNT_OF(names));
+}
+
+bool name_is_of_target(const char *name)
+{
+    static const char *const names[] = {
+        "_sdc_batched_at", "_sdc_deleted_at",      "_sdc_extracted_at",  "_sdc_received_at",
+        "_sdc_sequence",   "_sdc_sync_started_at", "_sdc_table_version",
+    };
+    return is_among(name, names, COUNT_OF(names));
 }

@@ -24,3 +24,6 @@ char *name_with_number(const char *name, size_t number, bool is_short);
 
 /* Whether PostgreSQL keeps it for a column of its own. */
 bool name_is_of_system(const char *name);
+
+/* Whether targets add a column of this name. They overwrite a field's value there, or stop. */
+bool name_is_of_target(const char *name);

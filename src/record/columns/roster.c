@@ -95,7 +95,7 @@ size_t roster_find(struct roster *roster, const char *name)
 static bool is_free(const struct roster *roster, const char *name)
 {
     return !json_object_get(roster->by_name, name) && !stream_find_column(roster->stream, name) &&
-           (roster->keeps_names || !name_is_of_system(name));
+           (roster->keeps_names || !(name_is_of_system(name) || name_is_of_target(name)));
 }
 
 static size_t add_named(struct roster *roster, const char *wanted, const char *source,
