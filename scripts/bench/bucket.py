@@ -1,4 +1,4 @@
-"""A loopback bucket whose objects and listing are made as they are served, using no disk."""
+"""A loopback bucket whose listing and objects are put together as they are served."""
 
 import base64
 import multiprocessing
@@ -17,26 +17,29 @@ import orjson
 from bench import events
 
 PAGE_SIZE = 1000
+PIECE_SIZE = 1 << 20
 
 
 @dataclass(frozen=True)
 class Content:
-    """An Avro header, then the same blocks over and over."""
+    """A header, the same blocks over and over, and a trailer."""
 
     header: bytes = b""
-    blocks: bytes = b""
+    blocks: bytes | memoryview = b""
     repeats: int = 0
     rows: int = 0
+    trailer: bytes = b""
+    extension: str = ".avro"
 
     @property
     def size(self) -> int:
-        return len(self.header) + len(self.blocks) * self.repeats
+        return len(self.header) + len(self.blocks) * self.repeats + len(self.trailer)
 
     @cached_property
     def crc32c(self) -> str:
-        crc = google_crc32c.value(self.header)
-        for _ in range(self.repeats):
-            crc = google_crc32c.extend(crc, self.blocks)
+        crc = 0
+        for piece in self.pieces(0, self.size):
+            crc = google_crc32c.extend(crc, bytes(piece))
         return base64.b64encode(crc.to_bytes(4)).decode()
 
     def pieces(self, start: int, end: int) -> Iterator[memoryview]:
@@ -44,9 +47,12 @@ class Content:
             past_header = start - len(self.header)
             if past_header < 0:
                 piece = memoryview(self.header)[start:]
-            else:
+            elif (past_blocks := past_header - len(self.blocks) * self.repeats) < 0:
                 piece = memoryview(self.blocks)[past_header % len(self.blocks) :]
-            yield piece[: end - start]
+            else:
+                piece = memoryview(self.trailer)[past_blocks:]
+            piece = piece[: min(end - start, PIECE_SIZE)]
+            yield piece
             start += len(piece)
 
 
@@ -69,7 +75,7 @@ class Objects:
         content = self.content_of(number)
         time = (events.START + timedelta(seconds=number)).isoformat(timespec="milliseconds")
         return {
-            "name": f"cdc/{time[:19]}+00:00_{number:08}.avro",
+            "name": f"cdc/{time[:19]}+00:00_{number:08}{content.extension}",
             "generation": str(1_767_000_000_000_000 + number),
             "size": str(content.size),
             "crc32c": content.crc32c,
@@ -103,7 +109,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         url = urlsplit(self.path)
         query = dict(parse_qsl(url.query))
-        name = re.search(r"_(\d{8})\.avro$", unquote(url.path))
+        name = re.search(r"_(\d{8})\.[a-z.]+$", unquote(url.path))
         if url.path.endswith("/o"):
             page = self.server.objects.page(int(query.get("pageToken", 0)))
             self.begin(200, {"Content-Type": "application/json", "Content-Length": len(page)})

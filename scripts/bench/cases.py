@@ -1,52 +1,51 @@
 """What `make bench` compares. A new case is a function that makes its input and names the
 programs that read it, and a line in CASES."""
 
-import hashlib
 import os
-import shutil
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from bench import events
-from bench.measure import Command, progress, write_json
+from bench import events, orders
+from bench.cache import cached_folder
+from bench.measure import Command, write_json
 
 ROWS_PER_FILE = 10_000
+EVENT_ROWS = 100_000
+# Enough that DuckDB's start-up is a few hundredths of its time.
+TABLE_ROWS = 1_000_000
+SDK_ROUNDS = 2
 
 
 @dataclass(frozen=True)
 class Setup:
     tap: Path
     cache: Path
-    rows: int
+    rows: int | None
 
 
 @dataclass(frozen=True)
 class Case:
     title: str
     folder: Path
+    rows: int
     # The tap comes first and its nearest peer second; a quick run takes only those two.
     programs: dict[str, Command]
+    round_limits: dict[str, int] = field(default_factory=dict)
 
 
-def input_folder(setup: Setup, name: str, make_file: Callable[[int, int], bytes]) -> Path:
-    """Files of `make_file(first_row, row_count)`, kept until the events' generator changes."""
-    version = hashlib.sha256(Path(events.__file__).read_bytes()).hexdigest()[:8]
-    folder = setup.cache / f"{name}-{setup.rows}-{version}"
-    if not folder.exists():
-        progress(f"Generating {folder}")
-        draft = setup.cache / "draft"
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(parents=True)
-        for first in range(0, setup.rows, ROWS_PER_FILE):
-            path = draft / f"events-{first:09}"
-            path.write_bytes(make_file(first, min(ROWS_PER_FILE, setup.rows - first)))
+def event_folder(cache: Path, codec: str, rows: int) -> Path:
+    def fill(folder: Path) -> None:
+        for first in range(0, rows, ROWS_PER_FILE):
+            path = folder / f"events-{first:09}"
+            messages = events.messages(first, min(ROWS_PER_FILE, rows - first))
+            path.write_bytes(events.avro_file(messages, codec))
             # Times rise with names, so the tap's order (by time) is the peers' (by name).
             os.utime(path, (events.time_of(first).timestamp(),) * 2)
-        draft.rename(folder)
-    return folder
+
+    return cached_folder(cache, f"avro-{codec}-{rows}", Path(events.__file__).read_text(), fill)
 
 
 def tap_command(setup: Setup, folder: Path, table: object, **settings: int) -> Command:
@@ -60,10 +59,8 @@ def peer_command(module: str, *arguments: str | Path) -> Command:
 
 
 def pubsub_avro(codec: str, setup: Setup) -> Case:
-    def make_file(first: int, count: int) -> bytes:
-        return events.avro_file(events.messages(first, count), codec)
-
-    folder = input_folder(setup, f"avro-{codec}", make_file)
+    rows = setup.rows or EVENT_ROWS
+    folder = event_folder(setup.cache, codec, rows)
     programs = {
         "tap-gcs-files": tap_command(setup, folder, events.TABLE),
         "fastavro and orjson script": peer_command("avro_script", folder),
@@ -71,10 +68,25 @@ def pubsub_avro(codec: str, setup: Setup) -> Case:
         "Singer SDK tap, tuned": peer_command("avro_sdk_tap", folder, "--tuned"),
         "tap-gcs-files, one thread": tap_command(setup, folder, events.TABLE, decode_threads=1),
     }
-    return Case(f"Pub/Sub Avro, {codec} codec", folder, programs)
+    limits = {name: SDK_ROUNDS for name in programs if "SDK" in name}
+    return Case(f"Pub/Sub Avro, {codec} codec", folder, rows, programs, limits)
+
+
+def order_table(title: str, file_format: str, name: str, setup: Setup) -> Case:
+    rows = setup.rows or TABLE_ROWS
+    path = orders.table_file(setup.cache, name, orders.short_rows(rows), f"FORMAT {file_format}")
+    table = {"name": "orders", "file_format": file_format}
+    programs = {
+        "tap-gcs-files": tap_command(setup, path.parent, table),
+        "DuckDB": peer_command("duckdb_script", path),
+    }
+    return Case(title, path.parent, rows, programs)
 
 
 CASES: dict[str, Callable[[Setup], Case]] = {
     "avro-null": partial(pubsub_avro, "null"),
     "avro-deflate": partial(pubsub_avro, "deflate"),
+    "csv": partial(order_table, "CSV", "csv", "orders.csv"),
+    "jsonl": partial(order_table, "JSON lines", "json", "orders.jsonl"),
+    "parquet": partial(order_table, "Parquet", "parquet", "orders.parquet"),
 }

@@ -4,19 +4,22 @@ memory limit."""
 import argparse
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import orjson
 
-from bench import events
+from bench import events, large_files
 from bench.bucket import Content, Objects, event_content, serve
-from bench.measure import Usage, hardware, measure, print_table, progress, typical, write_json
+from bench.measure import Usage, hardware, measure, progress, typical, write_json
+from bench.page import Section, rows_of, table
 
 MEMORY_LIMIT_MIB = 256
 STALL_SECONDS = 10
 MILLION = 1_000_000
+HEADER = ["Input", "Rows", "CPU time", "Wall time", "Peak memory", "Case"]
 
 
 @dataclass
@@ -56,13 +59,14 @@ class Tap:
         state: object = None,
         stall_seconds: int = 0,
         cursor: str = "last_modified",
+        reading: Mapping[str, object] = events.TABLE,
         **settings: int,
     ) -> Sync:
         target = Target(stall_seconds)
         with serve(objects) as endpoint:
-            table = events.TABLE | {"folder": "cdc/", "cursor": cursor}
+            tables = [{**reading, "folder": "cdc/", "cursor": cursor}]
             config = {"bucket": "bench", "endpoint": endpoint, "auth": "anonymous", **settings}
-            config_path = write_json(self.folder / "large.json", config | {"tables": [table]})
+            config_path = write_json(self.folder / "large.json", config | {"tables": tables})
             state_path = write_json(self.folder / "large-state.json", state or {})
             usage = measure(
                 [self.program, "--config", config_path, "--state", state_path], target.read
@@ -93,6 +97,14 @@ def large_file(tap: Tap) -> Results:
     thousands = 10**10 // len(event_content(1000).blocks) + 1
     content = event_content(thousands * 1000)
     yield "One file of 10 GB", tap.sync(copies(1, content), content.rows)
+
+
+def other_format(
+    file_format: str, make: Callable[[Path], tuple[str, Content]], tap: Tap
+) -> Results:
+    title, content = make(tap.folder)
+    reading = {"name": "orders", "file_format": file_format}
+    yield title, tap.sync(copies(1, content), content.rows, reading=reading)
 
 
 def long_listing(tap: Tap) -> Results:
@@ -137,39 +149,58 @@ SCENARIOS: dict[str, Callable[[Tap], Results]] = {
     "long-listing": long_listing,
     "more-rows": lambda tap: growth(tap, "One file", [(1, 200_000), (1, 2_000_000)]),
     "more-files": lambda tap: growth(tap, "2,000 small files", [(2_000, 20), (20_000, 20)]),
+    "csv-gz": partial(other_format, "csv", large_files.gzipped_csv),
+    "json-array": partial(other_format, "json", large_files.json_array),
+    "workbook": partial(other_format, "excel", large_files.workbook),
+    "parquet-file": partial(other_format, "parquet", large_files.parquet_file),
+    "parquet-group": partial(other_format, "parquet", large_files.parquet_row_group),
 }
+
+
+def table_row(case: str, title: str, sync: Sync) -> list[str]:
+    return [
+        title,
+        f"{sync.rows:,}",
+        f"{sync.usage.cpu_seconds:.2f} s",
+        f"{sync.usage.wall_seconds:.1f} s",
+        f"{sync.usage.peak_mib:.0f} MiB",
+        case,
+    ]
+
+
+def write_rows(case: str, rows: list[list[str]]) -> None:
+    """The page keeps its lines for other cases."""
+    section, order = Section("large"), list(SCENARIOS)
+    others = [row for row in rows_of(section.read()) if row[-1] != case]
+    section.write(table(HEADER, sorted(others + rows, key=lambda row: order.index(row[-1]))))
+    Section("large-machine").write(f"On {hardware()}.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tap", type=Path, required=True, help="the built tap")
-    parser.add_argument("--cache", type=Path, required=True, help="where configs are written")
-    parser.add_argument("--case", choices=SCENARIOS, action="append", help="default: all")
+    parser.add_argument("--cache", type=Path, required=True, help="where inputs are kept")
+    parser.add_argument(
+        "--case", choices=SCENARIOS, action="append", help="repeatable; default: all"
+    )
+    parser.add_argument("--write", action="store_true", help="put the lines in docs/benchmark.md")
     options = parser.parse_args()
     tap = Tap(options.tap.resolve(), options.cache)
 
-    results = []
+    printed, over = [], []
     for name in options.case or SCENARIOS:
+        rows = []
         for title, sync in SCENARIOS[name](tap):
             progress(f"{title}: {sync.usage.peak_mib:.0f} MiB, {sync.usage.wall_seconds:.1f} s")
-            results.append((title, sync.rows, sync.usage))
+            rows.append(table_row(name, title, sync))
+            if sync.usage.peak_mib >= MEMORY_LIMIT_MIB:
+                over.append(title)
+        printed += rows
+        if options.write:
+            write_rows(name, rows)
 
-    print()
-    print_table(
-        ["Input", "Rows", "CPU time", "Wall time", "Peak memory"],
-        (
-            [
-                title,
-                f"{rows:,}",
-                f"{usage.cpu_seconds:.2f} s",
-                f"{usage.wall_seconds:.1f} s",
-                f"{usage.peak_mib:.0f} MiB",
-            ]
-            for title, rows, usage in results
-        ),
-    )
-    print(f"On {hardware()}.")
-    if over := [title for title, _, usage in results if usage.peak_mib >= MEMORY_LIMIT_MIB]:
+    print(f"\n{table(HEADER, printed)}\n\nOn {hardware()}.")
+    if over:
         sys.exit(f"past the limit of {MEMORY_LIMIT_MIB} MiB: {'; '.join(over)}")
 
 

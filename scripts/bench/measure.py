@@ -1,4 +1,4 @@
-"""Runs a program and measures it, and prints results as Markdown."""
+"""Runs a program and measures it."""
 
 import json
 import os
@@ -72,17 +72,6 @@ def write_json(path: Path, document: object) -> Path:
 
 def progress(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """The first column is text, and the others are figures."""
-    lines = [header, *rows]
-    widths = [max(len(line[column]) for line in lines) for column in range(len(header))]
-    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
-    for first, *rest in [header, rule, *lines[1:]]:
-        cells = [first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]
-        print(f"| {' | '.join(cells)} |")
-    print(flush=True)
 
 
 def hardware() -> str:

@@ -1,0 +1,76 @@
+"""A workbook in which every cell is a shared string of its own. It is written as a stream, because
+the usual libraries hold all shared strings in memory."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from bench.cache import cached_folder
+
+LETTERS = "ABCDEFGH"
+SCHEMAS = "http://schemas.openxmlformats.org"
+MAIN = f"{SCHEMAS}/spreadsheetml/2006/main"
+RELATIONS = f"{SCHEMAS}/officeDocument/2006/relationships"
+TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml"
+
+
+def element(name: str, namespace: str, children: Iterable[str]) -> Iterator[str]:
+    return chain([f'<{name} xmlns="{namespace}">'], children, [f"</{name}>"])
+
+
+def relationships(**targets: str) -> Iterator[str]:
+    links = (
+        f'<Relationship Id="{kind}" Type="{RELATIONS}/{kind}" Target="{target}"/>'
+        for kind, target in targets.items()
+    )
+    return element("Relationships", f"{SCHEMAS}/package/2006/relationships", links)
+
+
+def parts(rows: int) -> dict[str, Iterator[str]]:
+    types = [
+        '<Default Extension="rels"'
+        ' ContentType="application/vnd.openxmlformats-package.relationships+xml"/>',
+        f'<Override PartName="/xl/workbook.xml" ContentType="{TYPE}.sheet.main+xml"/>',
+        f'<Override PartName="/xl/worksheets/sheet1.xml" ContentType="{TYPE}.worksheet+xml"/>',
+        f'<Override PartName="/xl/sharedStrings.xml" ContentType="{TYPE}.sharedStrings+xml"/>',
+    ]
+    sheets = f'<sheets><sheet xmlns:r="{RELATIONS}" name="Orders" sheetId="1" r:id="worksheet"/>'
+    # The first row is the header.
+    numbers = range(1, rows + 2)
+    strings = (
+        "".join(f"<si><t>The text of cell {letter}{row}</t></si>" for letter in LETTERS)
+        for row in numbers
+    )
+    cells = (
+        f'<row r="{row}">'
+        + "".join(
+            f'<c r="{letter}{row}" t="s"><v>{index}</v></c>'
+            for index, letter in enumerate(LETTERS, (row - 1) * len(LETTERS))
+        )
+        + "</row>"
+        for row in numbers
+    )
+    return {
+        "[Content_Types].xml": element("Types", f"{SCHEMAS}/package/2006/content-types", types),
+        "_rels/.rels": relationships(officeDocument="xl/workbook.xml"),
+        "xl/workbook.xml": element("workbook", MAIN, [sheets, "</sheets>"]),
+        "xl/_rels/workbook.xml.rels": relationships(
+            worksheet="worksheets/sheet1.xml", sharedStrings="sharedStrings.xml"
+        ),
+        "xl/worksheets/sheet1.xml": element(
+            "worksheet", MAIN, chain(["<sheetData>"], cells, ["</sheetData>"])
+        ),
+        "xl/sharedStrings.xml": element("sst", MAIN, strings),
+    }
+
+
+def workbook_file(cache: Path, rows: int) -> Path:
+    def fill(folder: Path) -> None:
+        with ZipFile(folder / "orders.xlsx", "w", ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, texts in parts(rows).items():
+                with archive.open(name, "w") as part:
+                    part.writelines(map(str.encode, texts))
+
+    recipe = Path(__file__).read_text()
+    return cached_folder(cache, f"workbook-{rows}", recipe, fill) / "orders.xlsx"
