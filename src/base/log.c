@@ -14,6 +14,7 @@
 
 static enum log_level threshold = LOG_INFO;
 static bool is_json;
+static _Thread_local bool is_thread_hushed;
 static char status[256]; /* guarded by the lock of stderr */
 
 /* On the stack, because running out of memory is logged too. */
@@ -25,6 +26,11 @@ struct line {
 void log_set_level(enum log_level level)
 {
     threshold = level;
+}
+
+void log_hush(bool is_hushed)
+{
+    is_thread_hushed = is_hushed;
 }
 
 void log_as_json(void)
@@ -94,6 +100,8 @@ static void write_line(enum log_level level, const char *message, const char *me
 
 void log_write(enum log_level level, const char *format, ...)
 {
+    if (is_thread_hushed && level < LOG_ERROR)
+        level = LOG_DEBUG;
     if (level < threshold)
         return;
     char message[MESSAGE_BYTES];

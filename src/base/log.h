@@ -15,6 +15,9 @@ enum log_level {
 void log_set_level(enum log_level level);
 void log_as_json(void);
 
+/* While set, what this thread notes or warns of is logged only as debugging. */
+void log_hush(bool is_hushed);
+
 void log_write(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #define log_debug(...) log_write(LOG_DEBUG, __VA_ARGS__)

@@ -224,7 +224,7 @@ void pipeline_run(struct store *store, const struct pipeline_options *options,
     struct download_options downloads = {.parallel = options->parallel_downloads,
                                          .reading = &commit->table->options.reading,
                                          .other_work = {commit_while_waiting, &pipeline}};
-    pipeline.downloads = downloads_start(store, count ? objects : &no_object, count, &downloads);
+    pipeline.downloads = downloads_start(store, objects, count, &downloads);
 
     for (size_t i = 0; i < count && make_room(&pipeline); i++)
         submit_file(&pipeline, &objects[i]);

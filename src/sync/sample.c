@@ -148,11 +148,14 @@ static enum finding sample_file(struct sampler *sampler, size_t position, struct
     const struct object *object = &sampler->files[position];
     if (!stop_check(NULL, error))
         return FOUND_ERROR;
-    if (!learn_file(sampler, object, error)) {
+    /* A sync has its say about the file when the file's turn comes. */
+    log_hush(sampler->must_find);
+    bool is_learned = learn_file(sampler, object, error);
+    log_hush(false);
+    if (!is_learned) {
         learner_drop_file(&sampler->learner);
         if (!error_is_bad_content(error) && error->kind != ERROR_GONE)
             return FOUND_ERROR;
-        /* A sync says so when the file's turn comes. */
         log_write(sampler->must_find ? LOG_DEBUG : LOG_WARNING, "%s; no columns are taken from it",
                   error->message);
         return FOUND_BAD_FILE;

@@ -99,6 +99,11 @@ def test_other_members_are_passed_over_with_a_note(sync):
     assert all(f"d.tar!{name}: passed over" in run.stderr for name in [*others, "link.csv"])
 
 
+def test_a_file_that_is_sampled_and_then_read_gets_each_note_once(tap, folder):
+    folder.put("d.zip", zip_of({"README.md": b"Read me.", "a.csv": b"n\n1\n"}))
+    assert tap.run(folder.config(file_format="csv")).stderr.count("README.md") == 1
+
+
 def test_an_archive_with_nothing_to_read_is_reported(sync):
     assert "check file_format" in sync({"d.zip": zip_of({"b.json": b"{}"})}).warnings[0]
 

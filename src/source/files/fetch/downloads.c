@@ -213,7 +213,7 @@ struct downloads *downloads_start(struct store *store, const struct object *obje
     downloads->options = *options;
     downloads->fetcher = fetcher_new(store, options->parallel, options->other_work);
     downloads->unopened = downloads->unasked = objects;
-    downloads->end = objects + count;
+    downloads->end = count ? objects + count : objects;
     return downloads;
 }
 
