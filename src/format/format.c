@@ -74,12 +74,22 @@ bool format_is_archive_name(const char *name)
     return cut_extension(&plain, extensions);
 }
 
+bool format_is_side_file(const char *name)
+{
+    const char *base = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+    return strstr(name, "__MACOSX/") || view_starts_with(view_of(base), VIEW("._")) ||
+           view_starts_with(view_of(base), VIEW("~$")) ||
+           view_starts_with(view_of(base), VIEW(".~lock.")) || strcmp(base, ".DS_Store") == 0 ||
+           strcasecmp(base, "Thumbs.db") == 0 || strcasecmp(base, "desktop.ini") == 0;
+}
+
 bool format_takes_name(const struct format *format, const char *name)
 {
-    if ((format && format->takes_every_file) || format_is_archive_name(name))
+    if (format && format->takes_every_file)
         return true;
     const struct format *named = format_of_name(name);
-    return named && (!format || named == format);
+    return (format_is_archive_name(name) || (named && (!format || named == format))) &&
+           !format_is_side_file(name);
 }
 
 bool format_check(const struct format *format, const struct format_options *options,

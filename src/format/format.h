@@ -103,6 +103,9 @@ const struct format *format_of_start(struct view start);
 /* Whether `name` ends as those of zip and tar files do. */
 bool format_is_archive_name(const char *name);
 
+/* Whether it is what a desktop or an office program leaves beside a file. */
+bool format_is_side_file(const char *name);
+
 /* Whether a table without a pattern takes the object. `format` is NULL for `auto`. */
 bool format_takes_name(const struct format *format, const char *name);
 

@@ -27,9 +27,9 @@ struct conversion {
     struct buffer digits; /* of base64, not yet decoded */
 };
 
-static bool next_step(struct conversion *conversion, struct view *bytes, struct error *error)
+static bool next_step(struct input *source, struct view *bytes, struct error *error)
 {
-    if (!input_peek(conversion->source, STEP_BYTES, bytes, error))
+    if (!input_peek(source, STEP_BYTES, bytes, error))
         return false;
     bytes->size = size_min(bytes->size, STEP_BYTES);
     return true;
@@ -40,7 +40,7 @@ static bool pull_text(struct input *input, struct view *piece, struct error *err
     struct conversion *conversion = (struct conversion *)input;
     struct view bytes;
     do {
-        if (!next_step(conversion, &bytes, error))
+        if (!next_step(conversion->source, &bytes, error))
             return false;
         size_t room = 4 * STEP_BYTES;
         char *start = buffer_reserve(&conversion->piece, room);
@@ -93,7 +93,7 @@ static bool pull_base64(struct input *input, struct view *piece, struct error *e
     struct view bytes;
     conversion->piece.size = 0;
     do {
-        if (!next_step(conversion, &bytes, error))
+        if (!next_step(conversion->source, &bytes, error))
             return false;
         size_t taken = 0;
         while (taken < bytes.size && take_base64(conversion, bytes.data[taken]))
@@ -113,6 +113,27 @@ bool convert_knows_encoding(const char *encoding)
     /* After a slash come flags such as IGNORE, which would drop text silently. */
     iconv_t converter = strchr(encoding, '/') ? NO_CONVERTER : iconv_open("UTF-8", encoding);
     return converter != NO_CONVERTER && iconv_close(converter) == 0;
+}
+
+static bool has_wide_mark(struct view start)
+{
+    return view_starts_with(start, VIEW("\xff\xfe")) || view_starts_with(start, VIEW("\xfe\xff")) ||
+           view_starts_with(start, VIEW("\0\0\xfe\xff"));
+}
+
+bool convert_check_start(struct input *source, const char *encoding, struct error *error)
+{
+    struct view start;
+    if (!next_step(source, &start, error))
+        return false;
+    bool is_wide = strncasecmp(encoding, "ucs", 3) == 0 ||
+                   strncasecmp(encoding, "unicode", 7) == 0 ||
+                   (strncasecmp(encoding, "utf", 3) == 0 && strpbrk(encoding, "13"));
+    /* Wide text has a zero in every line break, digit and comma. */
+    bool seems_wide = has_wide_mark(start) || (is_wide && memchr(start.data, '\0', start.size));
+    return (is_wide == seems_wide && !view_starts_with(start, UTF8_BYTE_ORDER_MARK)) ||
+           error_set(error, ERROR_DATA, "the file is not %s; set encoding to that of the file%s",
+                     encoding, seems_wide ? ", which is UTF-16 or UTF-32" : "");
 }
 
 struct input *convert_from_encoding(struct input *source, const char *encoding)
@@ -154,10 +175,12 @@ bool convert_begin_text(struct input *text, struct error *error)
         return false;
     bool is_utf32 = view_starts_with(start, VIEW("\xff\xfe\0\0")) ||
                     view_starts_with(start, VIEW("\0\0\xfe\xff"));
-    if (is_utf32 || view_starts_with(start, VIEW("\xff\xfe")) ||
-        view_starts_with(start, VIEW("\xfe\xff")))
+    if (has_wide_mark(start))
         return error_set(error, ERROR_DATA, "the file is UTF-%d; set encoding to utf-%d",
                          is_utf32 ? 32 : 16, is_utf32 ? 32 : 16);
+    if (view_starts_with(start, VIEW("\xef\xbf\xbe")))
+        return error_set(error, ERROR_DATA,
+                         "the file has the other byte order; set encoding to utf-16");
     if (view_starts_with(start, UTF8_BYTE_ORDER_MARK))
         input_consume(text, UTF8_BYTE_ORDER_MARK.size);
     return true;

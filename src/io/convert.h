@@ -6,6 +6,10 @@
 /* Whether iconv knows the name. */
 bool convert_knows_encoding(const char *encoding);
 
+/* Any bytes pass for Latin-1 and most for UTF-16, so this refuses a start that belies the encoding.
+ */
+bool convert_check_start(struct input *source, const char *encoding, struct error *error);
+
 /* Gives UTF-8. The encoding is a known one, and is borrowed. */
 struct input *convert_from_encoding(struct input *source, const char *encoding);
 

@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <endian.h>
 #include <locale.h>
 #include <stdlib.h>
 
@@ -12,6 +13,9 @@
 #define READ_BYTES (64 * KIB)
 #define PIECE_BYTES (256 * KIB)
 #define TAR_BLOCK_BYTES 512
+#define ZIP_END VIEW("PK\x05\x06")
+#define ZIP_END_BYTES 22
+#define ZIP64_LOCATOR_BYTES 20
 
 struct members {
     struct input content; /* of the current member */
@@ -47,8 +51,13 @@ static bool is_tar_header(struct view block)
 
 enum archive_kind members_kind_of(struct view start)
 {
-    if (view_starts_with(start, VIEW("PK\x03\x04")) || view_starts_with(start, VIEW("PK\x05\x06")))
+    if (view_starts_with(start, VIEW("PK\x03\x04")))
         return ZIP_ARCHIVE;
+    if (view_starts_with(start, ZIP_END) && start.size == ZIP_END_BYTES)
+        return EMPTY_ARCHIVE;
+    if (start.size >= TAR_BLOCK_BYTES && !start.data[0] &&
+        memcmp(start.data, start.data + 1, TAR_BLOCK_BYTES - 1) == 0)
+        return BLANK_BLOCK;
     return is_tar_header(start) ? TAR_ARCHIVE : NOT_AN_ARCHIVE;
 }
 
@@ -99,6 +108,8 @@ static bool fail(struct members *members, const char *cause, struct error *error
     if (!cause)
         cause = archive_error_string(members->archive);
     cause = cause ? cause : "it ends too soon";
+    if (strstr(cause, "Unsupported ZIP compression"))
+        return error_set(error, ERROR_DATA, "%s; make the zip again with Deflate", cause);
     return error_set(error, ERROR_DATA, "the %s archive is damaged or cut short (%.*s)",
                      members->zip ? "zip" : "tar", (int)strcspn(cause, "\n"), cause);
 }
@@ -135,9 +146,33 @@ static struct members *open_members(struct members *members, const char *cause, 
     return NULL;
 }
 
+/* libarchive takes all before the last of several joined zips for a self-extracting program. */
+static bool check_is_one_zip(struct random_input *zip, struct error *error)
+{
+    const size_t size = ZIP64_LOCATOR_BYTES + ZIP_END_BYTES;
+    struct buffer tail = {0};
+    if (zip->size < size)
+        return true;
+    bool is_read = zip->read(zip, zip->size - size, size, &tail, error);
+    uint32_t directory[2] = {0}; /* its size and offset */
+    bool is_plain_end =
+        is_read && !view_starts_with(buffer_view(&tail), VIEW("PK\x06\x07")) &&
+        view_starts_with(view_after(buffer_view(&tail), ZIP64_LOCATOR_BYTES), ZIP_END);
+    if (is_plain_end)
+        memcpy(directory, tail.data + ZIP64_LOCATOR_BYTES + 12, sizeof directory);
+    buffer_free(&tail);
+    if (is_plain_end &&
+        (uint64_t)le32toh(directory[0]) + le32toh(directory[1]) != zip->size - ZIP_END_BYTES)
+        return error_set(error, ERROR_DATA,
+                         "the zip archive is damaged, or is several joined end to end");
+    return is_read;
+}
+
 /* By its directory, at the end: read from the front, a zip that is cut there looks whole. */
 struct members *members_of_zip(struct random_input *zip, struct error *error)
 {
+    if (!check_is_one_zip(zip, error))
+        return NULL;
     struct members *members = new_members();
     members->zip = zip;
     archive_read_support_format_zip_seekable(members->archive);
@@ -152,6 +187,8 @@ struct members *members_of_tar(struct input *tar, struct error *error)
     struct members *members = new_members();
     members->tar = tar;
     archive_read_support_format_tar(members->archive);
+    /* Else an empty block ends the archive, and whatever follows it is lost unseen. */
+    archive_read_set_format_option(members->archive, "tar", "read_concatenated_archives", "1");
     archive_read_set_read_callback(members->archive, read_tar);
     return open_members(members, NULL, error);
 }

@@ -7,6 +7,8 @@ enum archive_kind {
     NOT_AN_ARCHIVE,
     ZIP_ARCHIVE,
     TAR_ARCHIVE,
+    EMPTY_ARCHIVE,
+    BLANK_BLOCK, /* as an empty tar starts, but so may anything */
 };
 
 #define ARCHIVE_SIGNATURE_BYTES 512

@@ -220,7 +220,6 @@ void pipeline_run(struct store *store, const struct pipeline_options *options,
         .jobs = memory_new(pool.slots + SPARE_JOBS, sizeof *pipeline.jobs),
         .job_count = pool.slots + SPARE_JOBS,
     };
-    const struct object no_object = {0}; /* C allows no arithmetic on NULL, not even adding 0 */
     struct download_options downloads = {.parallel = options->parallel_downloads,
                                          .reading = &commit->table->options.reading,
                                          .other_work = {commit_while_waiting, &pipeline}};

@@ -105,7 +105,27 @@ def test_a_file_that_is_sampled_and_then_read_gets_each_note_once(tap, folder):
 
 
 def test_an_archive_with_nothing_to_read_is_reported(sync):
-    assert "check file_format" in sync({"d.zip": zip_of({"b.json": b"{}"})}).warnings[0]
+    assert (
+        len(sync({"d.zip": zip_of({"b.json": b"{}"}), "e.zip": zip_of({"/a.csv": b""})}).warnings)
+        == 2
+    )
+
+
+@pytest.mark.parametrize("name", ["data.txt", "-"])
+def test_the_only_file_of_a_zip_needs_no_extension(sync, name):
+    members = {name: b"n\n1\n", "__MACOSX/._data": b""}
+    assert sync({"d.zip": zip_of(members)}).file_names == [f"d.zip!{name}"]
+
+
+def test_joined_tars_are_read_to_the_end(sync):
+    joined = b"".join(gzip.compress(tar_of({name: b"n\n1\n"})) for name in ["a.csv", "b.csv"])
+    assert sync({"d.tgz": joined}).file_names == ["d.tgz!a.csv", "d.tgz!b.csv"]
+
+
+def test_empty_archives_have_no_rows_and_gzip_may_be_called_zip(sync):
+    files = {"a.zip": zip_of({}), "b.tar": tar_of({}), "c.tgz": gzip.compress(tar_of({}))}
+    run = sync(files | {"d.zip": gzip.compress(b"n\n1\n")})
+    assert (run.file_names, run.warnings) == (["d.zip"], [])
 
 
 def test_avro_members_need_no_extension(sync):
@@ -141,6 +161,10 @@ DAMAGED = {
     "tar cut between members": (tar_of(TWO)[:1024], "cut short"),
     "tar with a damaged header": (flipped(tar_of(TWO), 1030), "damaged"),
     "tgz with a wrong checksum": (flipped(gzip.compress(tar_of(TWO)), -6), "gzip"),
+    "tar with a blank header": (tar_of(TWO)[:1024] + bytes(512) + tar_of(TWO)[1536:], "damaged"),
+    "two zips joined": (zip_of(TWO) * 2, "joined end to end"),
+    "an error page": (b"<html>Access denied</html>\n<p>x</p>\n", "no zip or tar"),
+    "zeros": (bytes(2000), "no zip or tar"),
     "tgz without its end": (gzip.compress(tar_of(TWO))[:-4], "gzip"),
 }
 
@@ -156,7 +180,7 @@ def test_a_damaged_archive_is_a_bad_file(sync, content, cause):
 @pytest.mark.parametrize("wrap", [zip_of, tar_of])
 def test_an_archive_cut_anywhere_never_passes_for_whole(tap, folder, wrap):
     whole = wrap(TWO)
-    sizes = range(4, len(whole)) if wrap is zip_of else range(512, 2560, 7)
+    sizes = range(1, len(whole)) if wrap is zip_of else range(1, 2560, 7)
     for size in sizes:
         folder.put(f"{size}.zip", whole[:size])
     run = tap.run(folder.config(file_format="csv", on_bad_file="skip"))
@@ -180,7 +204,9 @@ def test_a_blob_is_opened_only_if_it_is_named_as_an_archive(sync):
 
 
 def test_without_a_pattern_a_format_takes_its_own_extensions(sync):
-    files = dict.fromkeys(["a.csv", "b.TSV", "c.txt", "_SUCCESS", "d.json", "csv"], b"n\n1\n")
+    files = dict.fromkeys(
+        ["a.csv", "b.TSV", "c.txt", "_SUCCESS", "d.json", "csv", "._a.csv"], b"n\n1\n"
+    )
     files["e.csv.GZ"] = gzip.compress(b"n\n1\n")
     assert set(sync(files).file_names) == {"a.csv", "b.TSV", "e.csv.GZ"}
     assert sync({}, file_glob="*.txt").file_names == ["c.txt"]
@@ -222,8 +248,20 @@ def test_characters_are_converted_across_every_seam(sync, encoding):
 
 
 @pytest.mark.parametrize(
-    ("content", "encoding"), [(b"n\n\x81\n", "windows-1252"), (b"\xff\xfen\0\n", "utf-16")]
+    ("content", "encoding"),
+    [
+        (b"n\n\x81\n", "windows-1252"),
+        (b"\xff\xfen\0\n", "utf-16"),
+        (b"a,b\n1,2\n3,4\n", "utf-16"),
+        ("a\né\n".encode("utf-8-sig"), "latin1"),
+        ("a\né\n".encode("utf-16"), "latin1"),
+    ],
 )
 def test_text_that_is_not_in_its_encoding_is_a_bad_file(sync, content, encoding):
     error = sync({"a.csv": content}, encoding=encoding, expect=1).error
     assert f"is not {encoding}; set encoding" in error
+
+
+def test_the_other_byte_order_is_named(sync):
+    error = sync({"a.csv": "\ufeffa\n1\n".encode("utf-16-be")}, encoding="utf-16le", expect=1).error
+    assert "other byte order" in error

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/stop.h"
+#include "format/format.h"
 #include "io/convert.h"
 #include "io/decompress.h"
 
@@ -16,6 +17,23 @@ struct random_input *layer_random_input(struct layer *layer, struct error *error
     return layer->random;
 }
 
+/* Why a member is not read whatever the table's format, or NULL. */
+static const char *reason_to_pass_over(const struct member *member)
+{
+    char *path = memory_format("/%s/", member->name);
+    for (char *separator = path; (separator = strchr(separator, '\\'));)
+        *separator = '/';
+    const char *reason = NULL;
+    if (!member->is_file)
+        reason = "it is a link or a device";
+    else if (path[1] == '/' || strstr(path, "/../"))
+        reason = "its path leaves the archive";
+    else if (format_is_side_file(member->name))
+        reason = "it is a desktop's side file";
+    free(path);
+    return reason;
+}
+
 /* Going through the whole directory also finds its damage before any row is out. */
 static bool look_for_office_parts(struct layer *layer, struct random_input *zip,
                                   struct error *error)
@@ -24,6 +42,7 @@ static bool look_for_office_parts(struct layer *layer, struct random_input *zip,
     struct member member;
     enum step step = STEP_FAILED;
     while (members && (step = members_next(members, &member, error)) == STEP_ITEM) {
+        layer->file_count += !member.is_folder && !reason_to_pass_over(&member);
         if (strcasecmp(member.name, "[Content_Types].xml") == 0 ||
             strcasecmp(member.name, "xl/workbook.xml") == 0 ||
             strcmp(member.name, "META-INF/manifest.xml") == 0)
@@ -55,34 +74,20 @@ bool layer_open(struct layer *layer, struct input *stored, char *path, bool may_
     if (layer->start_size)
         memcpy(layer->start, start.data, layer->start_size);
 
-    switch (may_be_archive ? members_kind_of(start) : NOT_AN_ARCHIVE) {
-    case ZIP_ARCHIVE:
+    enum archive_kind kind = may_be_archive ? members_kind_of(start) : NOT_AN_ARCHIVE;
+    bool is_named_zip = strlen(path) > 4 && strcasecmp(path + strlen(path) - 4, ".zip") == 0;
+    bool is_named_tar = format_is_archive_name(path) && !is_named_zip;
+    if (kind == EMPTY_ARCHIVE)
+        layer->start_size = 0;
+    if (kind == ZIP_ARCHIVE)
         return open_zip(layer, error);
-    case TAR_ARCHIVE:
-        layer->members = members_of_tar(layer->plain, error);
-        return layer->members != NULL;
-    default:
-        return true;
-    }
-}
-
-/* Why a member is not read whatever the table's format, or NULL. */
-static const char *reason_to_pass_over(const struct member *member)
-{
-    char *path = memory_format("/%s/", member->name);
-    for (char *separator = path; (separator = strchr(separator, '\\'));)
-        *separator = '/';
-    const char *reason = NULL;
-    if (!member->is_file)
-        reason = "it is a link or a device";
-    else if (path[1] == '/' || strstr(path, "/../"))
-        reason = "its path leaves the archive";
-    else if (strstr(path, "/__MACOSX/") || strstr(path, "/._") || strstr(path, "/.DS_Store/") ||
-             strstr(path, "/~$") || strstr(path, "/.~lock.") || strcasestr(path, "/Thumbs.db/") ||
-             strcasestr(path, "/desktop.ini/"))
-        reason = "it is a desktop's side file";
-    free(path);
-    return reason;
+    if (kind == TAR_ARCHIVE || (kind == BLANK_BLOCK && is_named_tar))
+        return (layer->members = members_of_tar(layer->plain, error)) != NULL;
+    /* Most likely an error page or a failed upload; but gzip is often called zip. */
+    bool is_misnamed = is_named_tar || (is_named_zip && layer->plain == stored);
+    if (may_be_archive && is_misnamed && layer->start_size && !format_of_start(start))
+        return error_set(error, ERROR_DATA, "it is named as an archive, but is no zip or tar");
+    return true;
 }
 
 enum step layer_next_member(struct layer *layer, struct member *member, struct error *error)
@@ -97,6 +102,7 @@ enum step layer_next_member(struct layer *layer, struct member *member, struct e
         if (!reason)
             break;
         log_info("%s!%s: passed over, since %s", layer->path, member->name, reason);
+        layer->passed_over++;
     }
     while (step == STEP_ITEM && view_starts_with(view_of(member->name), VIEW("./")))
         member->name += 2;

@@ -19,6 +19,7 @@ struct layer {
     bool is_office_document; /* a zip, but no archive */
 
     struct members *members; /* if it is an archive */
+    size_t file_count;       /* of a zip; a tar does not say */
     size_t passed_over;
     json_t *taken;      /* how often each member's name has come */
     struct input *text; /* `plain` in UTF-8, if it had to be converted */

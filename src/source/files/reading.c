@@ -96,8 +96,9 @@ static bool push(struct reading *reading, struct input *stored, char *path, stru
                      MOST_NESTED_ARCHIVES);
 }
 
-/* By its name, or by its first bytes if the name says nothing. */
-static bool is_wanted(const struct reading *reading, const struct member *member)
+/* By its name; if that says nothing, by its first bytes, or by being alone in a zip. */
+static bool is_wanted(const struct reading *reading, const struct layer *archive,
+                      const struct member *member)
 {
     const struct format *format = reading->options->format;
     const struct format *named = format_of_name(member->name);
@@ -108,7 +109,7 @@ static bool is_wanted(const struct reading *reading, const struct member *member
     struct view start;
     struct error ignored;
     if (!format || !format->signature)
-        return false;
+        return format && archive->file_count == 1;
     /* One that cannot even be looked at is wanted, so that its error is not lost. */
     return !input_peek(member->content, strlen(format->signature), &start, &ignored) ||
            format_of_start(start) == format;
@@ -121,13 +122,13 @@ static enum step enter_member(struct reading *reading, struct error *error)
     struct member member;
     enum step step;
     while ((step = layer_next_member(archive, &member, error)) == STEP_ITEM &&
-           !is_wanted(reading, &member)) {
+           !is_wanted(reading, archive, &member)) {
         log_info("%s!%s: passed over, since it is not of the table's format", archive->path,
                  member.name);
         archive->passed_over++;
     }
     if (step == STEP_END && archive->passed_over && !archive->taken)
-        log_warning("%s: no member has an extension of the table's format; check file_format",
+        log_warning("%s: none of its members was read; check file_format, and their names",
                     archive->path);
     if (step != STEP_ITEM)
         return step;
@@ -167,8 +168,11 @@ static struct reader *open_reader(struct reading *reading, const struct format *
         struct random_input *bytes = layer_random_input(layer, error);
         return bytes ? format->open_random(bytes, &options, error) : NULL;
     }
-    if (format->is_text && options.encoding)
+    if (format->is_text && options.encoding) {
+        if (!convert_check_start(layer->plain, options.encoding, error))
+            return NULL;
         layer->text = convert_from_encoding(layer->plain, options.encoding);
+    }
     return format->open(layer->text ? layer->text : layer->plain, &options, error);
 }
 
