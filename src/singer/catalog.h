@@ -7,7 +7,7 @@
 /* A new element for the catalog's `streams`. */
 json_t *catalog_entry(const struct stream *stream);
 
-/* Checks the shape that catalog_apply relies on. */
+/* Checks the shape that the functions below rely on. */
 bool catalog_check(const json_t *catalog, struct error *error);
 
 /* The name of one of the catalog's streams; NULL past the last. */

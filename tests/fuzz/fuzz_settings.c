@@ -12,6 +12,20 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+static void apply_catalog(const json_t *catalog)
+{
+    struct error error;
+    struct stream stream;
+    const json_t *entry;
+    file_log_describe(&stream, "t");
+    if (catalog_apply_stream(catalog, &stream, &entry, &error) && entry) {
+        json_decref(catalog_fields(entry));
+        if (!catalog_key(entry) || stream_set_key(&stream, catalog_key(entry), &error))
+            catalog_apply_columns(entry, &stream);
+    }
+    stream_free(&stream);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static json_t *schema;
@@ -33,12 +47,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     struct error error;
     json_decref(state_from_document(document, &error));
-    if (catalog_check(document, &error)) {
-        struct stream stream;
-        file_log_describe(&stream, "t");
-        catalog_apply(document, &stream, &error);
-        stream_free(&stream);
-    }
+    if (catalog_check(document, &error))
+        apply_catalog(document);
     if (json_is_object(document))
         validate(document, schema, &error);
     json_decref(document);
