@@ -13,8 +13,14 @@ static bool run(struct tap *tap, const struct arguments *arguments, struct error
         return command_version(error);
     if (arguments->command == COMMAND_ABOUT)
         return command_about(arguments->format, error);
-    if (!tap_configure(tap, arguments, error))
+    if (!tap_read_config(tap, arguments, error))
         return false;
+    if (arguments->command == COMMAND_INIT)
+        return command_init(tap, arguments->location, error);
+    if (!tap_configure(tap, error))
+        return false;
+    if (arguments->command == COMMAND_PREVIEW)
+        return command_preview(tap, arguments, error);
     if (arguments->command == COMMAND_DISCOVER)
         return command_discover(tap, error);
     if (arguments->command == COMMAND_RESET)

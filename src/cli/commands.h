@@ -7,7 +7,11 @@ bool command_help(struct error *error);
 bool command_about(enum output_format format, struct error *error);
 bool command_version(struct error *error);
 
+/* This takes a tap whose config is only read. */
+bool command_init(struct tap *tap, const char *location, struct error *error);
+
 /* These take a tap that is configured. */
+bool command_preview(struct tap *tap, const struct arguments *arguments, struct error *error);
 bool command_discover(struct tap *tap, struct error *error);
 bool command_reset(struct tap *tap, const struct arguments *arguments, struct error *error);
 

@@ -30,7 +30,7 @@ static bool merge_config(json_t *config, const json_t *schema, const char *path,
            error_set(error, ERROR_CONFIG, "config %s: must be an object of settings", path);
 }
 
-static bool load_config(struct tap *tap, const struct arguments *arguments, struct error *error)
+bool tap_read_config(struct tap *tap, const struct arguments *arguments, struct error *error)
 {
     tap->config = json_object();
     json_t *schema = config_schema_load();
@@ -40,12 +40,17 @@ static bool load_config(struct tap *tap, const struct arguments *arguments, stru
     environment_read_log_level(tap->config);
     /* Before the checks, whose own errors are logged so too. */
     settings_apply_log_format(tap->config);
-    is_valid =
-        is_valid && ((validate(tap->config, schema, error) && settings_check(tap->config, error)) ||
-                     error_prefix(error, "config"));
+    json_decref(schema);
+    return is_valid;
+}
+
+static bool check_config(struct tap *tap, struct error *error)
+{
+    json_t *schema = config_schema_load();
+    bool is_valid = validate(tap->config, schema, error) && settings_check(tap->config, error);
     json_decref(schema);
     if (!is_valid)
-        return false;
+        return error_prefix(error, "config");
 
     const json_t *credentials = json_object_get(tap->config, "credentials_json");
     if (json_is_object(credentials)) {
@@ -81,9 +86,9 @@ static bool check_stream_name(const struct tap *tap, const struct stream *stream
            error_set(error, ERROR_CONFIG, "two streams are named %s; rename a table", stream->name);
 }
 
-bool tap_configure(struct tap *tap, const struct arguments *arguments, struct error *error)
+bool tap_configure(struct tap *tap, struct error *error)
 {
-    if (!load_config(tap, arguments, error))
+    if (!check_config(tap, error))
         return false;
     settings_apply_log_level(tap->config);
     tap->google = settings_for_google(tap->config);

@@ -15,8 +15,11 @@ struct tap {
     json_t *state;
 };
 
-/* Loads the config and works out the tables' streams. */
-bool tap_configure(struct tap *tap, const struct arguments *arguments, struct error *error);
+/* Merges the configs that the command line names into `config`, unchecked. */
+bool tap_read_config(struct tap *tap, const struct arguments *arguments, struct error *error);
+
+/* Checks `config`, gives it its defaults, and works out the tables' streams. */
+bool tap_configure(struct tap *tap, struct error *error);
 
 /* Checks the credentials that are at hand, but makes no request. */
 bool tap_open_store(struct tap *tap, struct error *error);

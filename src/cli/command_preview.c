@@ -1,0 +1,167 @@
+#include "cli/commands.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/stop.h"
+#include "cli/preview/grid.h"
+#include "io/output.h"
+#include "json/scan.h"
+#include "singer/message.h"
+
+#define USUAL_ROWS 10
+
+struct preview {
+    struct receiver receiver;
+    struct scanner scanner;
+    struct grid grid; /* the selected columns, in the stream's order until it is arranged */
+};
+
+static void take_stream(struct receiver *receiver, const struct stream *stream)
+{
+    struct grid *grid = &((struct preview *)receiver)->grid;
+    for (size_t i = 0; i < stream->column_count; i++)
+        grid->column_count += stream->columns[i].is_selected;
+    grid->columns = memory_new(grid->column_count, sizeof *grid->columns);
+}
+
+static void take_records(struct receiver *receiver, struct view lines)
+{
+    struct preview *preview = (struct preview *)receiver;
+    struct grid *grid = &preview->grid;
+    while (lines.size) {
+        scanner_scan(&preview->scanner, &(struct watch){0}, message_take_record(&lines));
+        for (size_t i = 0; i < grid->column_count; i++) {
+            struct grid_column *column = &grid->columns[i];
+            column->cells = memory_extend(column->cells, grid->row_count, &column->cell_capacity,
+                                          sizeof *column->cells);
+            column->cells[grid->row_count] = shown_of_value(preview->scanner.members[i].value);
+        }
+        grid->row_count++;
+    }
+}
+
+enum rank {
+    RANK_DATA,
+    RANK_PAYLOAD,
+    RANK_PROBLEM,
+    RANK_MESSAGE, /* from here on, bookkeeping */
+    RANK_POSITION,
+    RANK_OTHER,
+    RANK_COUNT,
+};
+
+static bool has_value(const struct grid *grid, const struct grid_column *column)
+{
+    for (size_t row = 0; row < grid->row_count; row++) {
+        if (strcmp(column->cells[row].text, "null") != 0)
+            return true;
+    }
+    return false;
+}
+
+static enum rank rank_of(const struct table *table, enum origin origin, bool is_filled)
+{
+    if (origin >= ORIGIN_PATH)
+        return RANK_DATA;
+    if (origin == ORIGIN_PAYLOAD && (is_filled || !table_has_columns(table)))
+        return RANK_PAYLOAD;
+    if (origin == ORIGIN_PROBLEM && is_filled)
+        return RANK_PROBLEM;
+    if (origin >= ORIGIN_MESSAGE_ID && is_filled)
+        return RANK_MESSAGE;
+    return origin == ORIGIN_FILE_NAME || origin == ORIGIN_ROW_NUMBER ? RANK_POSITION : RANK_OTHER;
+}
+
+/* Names the columns, and puts the data before the tap's own. */
+static void arrange(struct grid *grid, const struct table *table)
+{
+    const struct stream *stream = &table->shape.stream;
+    struct grid_column *arranged = memory_new(stream->column_count, sizeof *arranged);
+    size_t count = 0;
+    for (enum rank rank = 0; rank < RANK_COUNT; rank++) {
+        for (size_t i = 0, position = 0; i < stream->column_count; i++) {
+            const struct stream_column *column = &stream->columns[i];
+            if (!column->is_selected)
+                continue;
+            struct grid_column taken =
+                grid->columns ? grid->columns[position++] : (struct grid_column){0};
+            if (rank_of(table, table->shape.columns[i].origin, has_value(grid, &taken)) != rank)
+                continue;
+            taken.name = shown_of(view_of(column->name));
+            taken.type = shown_of(view_of(column_type_name(column->type)));
+            taken.is_number = column->type >= COLUMN_INTEGER && column->type <= COLUMN_DECIMAL;
+            taken.is_bookkeeping = rank >= RANK_MESSAGE;
+            arranged[count++] = taken;
+        }
+    }
+    free(grid->columns);
+    grid->columns = arranged;
+    grid->column_count = count;
+}
+
+static bool print_grid(struct grid *grid, const struct table *table, bool shows_every_row,
+                       struct error *error)
+{
+    struct buffer text = {0};
+    size_t width = shown_line_width();
+    struct shown name = shown_of(view_of(table_name(table)));
+    shown_append(&text, name, size_min(name.width, width - strlen(": no rows")), false);
+    buffer_append(&text, grid->row_count ? VIEW("\n") : VIEW(": no rows\n"));
+    arrange(grid, table);
+    grid_write(&text, grid, width, shows_every_row);
+    buffer_append_byte(&text, '\n');
+    bool is_printed = output_write(buffer_view(&text), error);
+    buffer_free(&text);
+    free(name.text);
+    return is_printed;
+}
+
+/* A table that fails has been logged, and still shows the rows before its fault. */
+static bool preview_table(struct tap *tap, struct table *table, size_t rows,
+                          enum error_kind *failure, struct error *error)
+{
+    struct preview preview = {.receiver = {take_stream, take_records},
+                              .scanner = {.lists_members = true}};
+    struct sync_options options = {.pipeline = {.parallel_downloads = 1, .decode_threads = 1},
+                                   .trial_rows = rows ? rows : USUAL_ROWS,
+                                   .receiver = &preview.receiver};
+    enum error_kind kind = sync_run(tap->store, table, 1, tap->state, &options);
+    if (kind != ERROR_NONE && *failure != ERROR_CONFIG)
+        *failure = kind;
+    bool is_printed = (kind != ERROR_NONE && preview.grid.row_count == 0) ||
+                      print_grid(&preview.grid, table, rows != 0, error);
+    grid_free(&preview.grid);
+    scanner_free(&preview.scanner);
+    return is_printed;
+}
+
+bool command_preview(struct tap *tap, const struct arguments *arguments, struct error *error)
+{
+    if (!tap_load_catalog(tap, arguments->catalog, error) || !tap_load_state(tap, NULL, error) ||
+        !tap_open_store(tap, error))
+        return false;
+    size_t count = 0;
+    for (struct table *table = tap->tables; table < tap->tables + tap->table_count; table++) {
+        if (arguments->table && strcmp(arguments->table, table_name(table)) != 0)
+            table->shape.stream.is_selected = false;
+        table->file_log.is_selected = false;
+        count += table->shape.stream.is_selected;
+        if (!tap_resume_table(tap, table, false, error))
+            return false;
+    }
+    if (count == 0 && arguments->table)
+        return error_set(error, ERROR_CONFIG, "--table %s: the config has no such table%s; give the name of one",
+                         arguments->table, arguments->catalog ? " that the catalog selects" : "");
+    if (count == 0)
+        return error_set(error, ERROR_CONFIG, "the catalog selects no table; leave out --catalog");
+
+    enum error_kind failure = ERROR_NONE;
+    for (size_t i = 0; i < tap->table_count && !stop_signal(); i++) {
+        if (tap->tables[i].shape.stream.is_selected &&
+            !preview_table(tap, &tap->tables[i], arguments->rows, &failure, error))
+            return false;
+    }
+    *error = (struct error){.kind = failure};
+    return failure == ERROR_NONE;
+}

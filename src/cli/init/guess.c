@@ -1,0 +1,254 @@
+#include "cli/init/guess.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "base/utf8.h"
+#include "cli/init/wrapper.h"
+
+#define LONGEST_HEADING 64
+#define MOST_SECTIONS 5 /* children of an XML root that are not the records themselves */
+#define TWO_DIGITS "[0-9][0-9]"
+#define WINDOWS_ENCODING "windows-1252"
+
+struct guesser {
+    struct tap *tap;
+    const struct object *file;
+    struct guess *guess;
+    const char *encoding;
+};
+
+bool guess_is(const struct guess *guess, const char *format)
+{
+    return strcmp(json_string_value(json_object_get(guess->settings, "file_format")), format) == 0;
+}
+
+static bool is_out_of_reach(const struct guess *guess)
+{
+    enum error_kind kind = guess->fault.kind;
+    return kind != ERROR_NONE && kind != ERROR_GONE && !error_is_bad_content(&guess->fault);
+}
+
+/* Makes the format the guess, with `more` settings (taken over), and says whether it bears out. */
+static bool try_as(struct guesser *guesser, const char *format, json_t *more)
+{
+    struct guess *guess = guesser->guess;
+    json_t *settings = json_pack("{s:s}", "file_format", format);
+    json_object_update_new(settings, more ? more : json_object());
+    if (is_out_of_reach(guess)) {
+        json_decref(settings);
+        return false;
+    }
+    if (guesser->encoding && format_named(format)->is_text)
+        json_object_set_new(settings, "encoding", json_string(guesser->encoding));
+    guess_free(guess);
+    guess->settings = settings;
+    if (!trial_run(guesser->tap, settings, guesser->file, &guess->trial, &guess->fault))
+        return false;
+    guess->fault.kind = ERROR_NONE;
+    return 2 * guess->trial.bad_count <= guess->trial.row_count;
+}
+
+static void try_messages(struct guesser *guesser, const char *format)
+{
+    static const char *const bodies[] = {NULL, "text", "base64"};
+    for (size_t i = 0; i < COUNT_OF(bodies); i++) {
+        json_t *more = json_pack("{s:s,s:s*}", "envelope", "pubsub", "message_body_format", bodies[i]);
+        if (try_as(guesser, format, more) || guesser->guess->fault.kind != ERROR_NONE)
+            return;
+    }
+}
+
+static void try_avro(struct guesser *guesser, const struct head *head)
+{
+    if (head->has_body)
+        try_messages(guesser, "avro");
+    else
+        try_as(guesser, "avro",
+               json_pack("{s:s*,s:s}", "envelope", head->has_envelope ? "pubsub" : NULL,
+                         "schema_mode", "columns"));
+    guesser->guess->has_message_id = head->has_message_id;
+}
+
+static bool try_json(struct guesser *guesser, struct view text)
+{
+    struct buffer path = {0};
+    bool is_wrapped = wrapper_find_records(text, &path) &&
+                      try_as(guesser, "json",
+                             json_pack("{s:{s:s}}", "json", "records_path", buffer_text(&path)));
+    buffer_free(&path);
+    return is_wrapped || try_as(guesser, "json", NULL);
+}
+
+/* The element that a child of the root does nothing but list, as in <orders><order>; or NULL. */
+static json_t *listed_element(const struct trial *trial)
+{
+    for (size_t i = 0; i < trial->row_count && trial->row_count <= MOST_SECTIONS; i++) {
+        const char *name;
+        json_t *value, *list = NULL;
+        size_t children = 0;
+        json_object_foreach(json_array_get(trial->rows, i), name, value)
+        {
+            json_t *source = json_object_get(trial->columns, name);
+            children += json_string_value(source)[0] != '@';
+            if (json_is_string(value) && strncmp(json_string_value(value), "[{", 2) == 0)
+                list = source;
+        }
+        if (list && children == 1)
+            return list;
+    }
+    return NULL;
+}
+
+static bool try_xml(struct guesser *guesser)
+{
+    guesser->encoding = NULL; /* it says its own */
+    if (!try_as(guesser, "xml", NULL))
+        return false;
+    json_t *element = listed_element(&guesser->guess->trial);
+    return !element ||
+           try_as(guesser, "xml", json_pack("{s:{s:O}}", "xml", "record_element", element));
+}
+
+/* Any text parses as CSV, so one that is not named so must have headings, and rows under them. */
+static bool looks_like_table(const struct trial *trial)
+{
+    const char *name;
+    json_t *source;
+    json_object_foreach(trial->columns, name, source)
+    {
+        const char *heading = json_string_value(source);
+        if (isdigit((unsigned char)*heading) || strlen(heading) > LONGEST_HEADING ||
+            strpbrk(heading, "=[{") || view_ends_with(view_of(heading), VIEW(".")))
+            return false;
+    }
+    size_t split = 0;
+    for (size_t i = 0; i < trial->row_count; i++)
+        split += json_object_size(json_array_get(trial->rows, i)) > 1;
+    return split && 10 * split >= 9 * trial->row_count;
+}
+
+/* A subscription names its files by a time and six characters of its own. */
+static bool is_named_by_pubsub(const char *name)
+{
+    return fnmatch("*" TWO_DIGITS "T" TWO_DIGITS "[:_]" TWO_DIGITS "[:_]" TWO_DIGITS "Z_??????*",
+                   name, 0) == 0 ||
+           fnmatch("*" TWO_DIGITS "T" TWO_DIGITS "[:_]" TWO_DIGITS "[:_]" TWO_DIGITS
+                   "+00[:_]00_??????*",
+                   name, 0) == 0;
+}
+
+static const char *wide_encoding(struct view start)
+{
+    if (view_starts_with(start, VIEW("\xff\xfe\0\0")) || view_starts_with(start, VIEW("\0\0\xfe\xff")))
+        return "utf-32";
+    if (view_starts_with(start, VIEW("\xff\xfe")) || view_starts_with(start, VIEW("\xfe\xff")))
+        return "utf-16";
+    size_t zeros[2] = {0}, size = size_min(start.size, 64);
+    for (size_t i = 0; i < size; i++)
+        zeros[i % 2] += start.data[i] == '\0';
+    if (size < 8 || (zeros[0] && zeros[1]) || 8 * (zeros[0] + zeros[1]) < 3 * size)
+        return NULL;
+    return zeros[1] ? "utf-16le" : "utf-16be";
+}
+
+/* Finds the encoding, and leaves the ASCII characters one byte each. False if it is not text. */
+static bool read_as_text(struct buffer *head, const char **encoding)
+{
+    *encoding = wide_encoding(buffer_view(head));
+    size_t size = 0, controls = 0, invalid = 0, wide = 0;
+    for (size_t i = 0, step; i < head->size; i += step) {
+        uint32_t code_point = UTF8_REPLACEMENT;
+        step = utf8_decode(view_after(buffer_view(head), i), &code_point);
+        /* The head may end inside a character. */
+        invalid += step == 0 && (i + 3 < head->size || head->size < MIB);
+        wide += step > 1;
+        step = size_max(step, 1);
+        controls += code_point < '\t' || (code_point > '\r' && code_point < 0x1a);
+        if (!*encoding || (code_point && code_point < 0x80)) {
+            memmove(head->data + size, head->data + i, step);
+            size += step;
+        }
+    }
+    head->size = size;
+    if (*encoding)
+        return true;
+    *encoding = invalid > wide ? WINDOWS_ENCODING : NULL;
+    return 1000 * controls <= size && 4 * invalid <= size;
+}
+
+static char first_character(struct view text)
+{
+    if (view_starts_with(text, UTF8_BYTE_ORDER_MARK))
+        text = view_after(text, UTF8_BYTE_ORDER_MARK.size);
+    while (text.size && isspace((unsigned char)text.data[0]))
+        text = view_after(text, 1);
+    return (char)(text.size ? text.data[0] : '\0');
+}
+
+static bool try_unnamed_text(struct guesser *guesser, struct view text)
+{
+    char first = first_character(text);
+    if (first == '<')
+        return try_xml(guesser);
+    if (first == '{' || first == '[' ? try_json(guesser, text)
+                                     : try_as(guesser, "csv", NULL) &&
+                                           looks_like_table(&guesser->guess->trial))
+        return true;
+    return try_as(guesser, "lines", NULL);
+}
+
+static bool try_binary(struct guesser *guesser, struct view start)
+{
+    /* A workbook is a zip that gives no head, or a compound file. */
+    bool may_be_workbook = start.size == 0 || view_starts_with(start, VIEW("\xd0\xcf\x11\xe0"));
+    return may_be_workbook && try_as(guesser, "excel", NULL);
+}
+
+/* Says whether it found a format of records. */
+static bool try_formats(struct guesser *guesser, struct head *head)
+{
+    const struct format *format = format_of_start(buffer_view(&head->bytes));
+    bool is_text = !format && head->bytes.size && read_as_text(&head->bytes, &guesser->encoding);
+    struct view start = buffer_view(&head->bytes);
+    format = format && !(format->open_random && head->named_format) ? format : head->named_format;
+    const char *name = format ? format->name : "";
+    if (is_text && is_named_by_pubsub(guesser->file->name) && (!format || strcmp(name, "json") == 0))
+        try_messages(guesser, "lines");
+    else if (!format)
+        return is_text ? try_unnamed_text(guesser, start) : try_binary(guesser, start);
+    else if (strcmp(name, "avro") == 0)
+        try_avro(guesser, head);
+    else if (strcmp(name, "json") == 0)
+        try_json(guesser, start);
+    else if (strcmp(name, "xml") == 0)
+        try_xml(guesser);
+    else
+        try_as(guesser, name, NULL);
+    return true;
+}
+
+bool guess_file(struct tap *tap, const struct object *file, struct guess *guess,
+                struct error *error)
+{
+    struct guesser guesser = {tap, file, guess, NULL};
+    struct head head = {0};
+    trial_read_head(tap, file, &head, &guess->fault);
+    bool is_known = try_formats(&guesser, &head) ||
+                    (file->size <= LARGEST_BLOB && try_as(&guesser, "blob", NULL));
+    buffer_free(&head.bytes);
+    if (is_out_of_reach(guess))
+        return error_set(error, guess->fault.kind, "%s", guess->fault.message);
+    if (!is_known) {
+        guess_free(guess);
+        guess->settings = json_pack("{s:s}", "file_format", "listing");
+    }
+    return true;
+}
+
+void guess_free(struct guess *guess)
+{
+    json_decref(guess->settings);
+    trial_free(&guess->trial);
+    *guess = (struct guess){0};
+}

@@ -1,0 +1,23 @@
+/* How a file is to be read, judged by its name and first bytes, and borne out by a trial. */
+#pragma once
+
+#include "cli/init/trial.h"
+
+/* Base64 makes a third more of it, and a line has 32 MiB. */
+#define LARGEST_BLOB (16 * MIB)
+
+/* Zeroed is valid. */
+struct guess {
+    json_t *settings; /* of a table */
+    struct trial trial;
+    bool has_message_id;
+    struct error fault; /* if the file has the format's name or signature, but cannot be read */
+};
+
+/* Fails only if the file cannot be reached. */
+bool guess_file(struct tap *tap, const struct object *file, struct guess *guess,
+                struct error *error);
+
+bool guess_is(const struct guess *guess, const char *format);
+
+void guess_free(struct guess *guess);

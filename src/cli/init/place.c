@@ -1,0 +1,187 @@
+#include "cli/init/place.h"
+
+#include <ctype.h>
+#include <curl/curl.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+#include "base/utf8.h"
+#include "format/format.h"
+
+#define LONGEST_EXTENSION 8
+
+static bool parse_local(struct place *place, const char *path, struct error *error)
+{
+    struct stat found;
+    const char *slash = strrchr(path, '/');
+    if (stat(path, &found) != 0)
+        return error_set(error, ERROR_CONFIG,
+                         "%s: %s; give a local folder, or a bucket as gs://bucket/folder", path,
+                         strerror(errno));
+    bool is_folder = S_ISDIR(found.st_mode);
+    const char *name = is_folder ? path + strlen(path) : slash ? slash + 1 : path;
+    place->bucket =
+        memory_format("%s%.*s", path[0] == '/' ? "" : "./", VIEW_ARGS(view_between(path, name)));
+    place->prefix = memory_format("%s", name);
+    return true;
+}
+
+bool place_parse(struct place *place, const char *location, struct error *error)
+{
+    struct view text = view_of(location);
+    if (view_starts_with(text, VIEW("gs://"))) {
+        size_t size = strlen("gs://") + strcspn(location + strlen("gs://"), "/");
+        place->bucket = memory_copy_text((struct view){location, size});
+        place->prefix = memory_format("%s", location + size + (location[size] == '/'));
+    } else {
+        bool is_url = view_starts_with(text, VIEW("file:///"));
+        char *path = is_url ? curl_easy_unescape(NULL, location + strlen("file://"), 0, NULL) : NULL;
+        bool is_parsed = parse_local(place, path ? path : location, error);
+        curl_free(path);
+        if (!is_parsed)
+            return false;
+    }
+    return (utf8_is_valid(view_of(place->bucket)) && utf8_is_valid(view_of(place->prefix))) ||
+           error_set(error, ERROR_CONFIG, "%s: a config can only hold UTF-8; rename it", location);
+}
+
+/* Where the extension before `end` starts, or `end`. Dates and numbers are not extensions. */
+static const char *extension_before(const char *base, const char *end)
+{
+    const char *at = end;
+    while (at > base && isalnum((unsigned char)at[-1]))
+        at--;
+    bool is_one = at > base && at[-1] == '.' && at < end && end - at <= LONGEST_EXTENSION &&
+                  isalpha((unsigned char)*at);
+    return is_one ? at - 1 : end;
+}
+
+static const char *suffix_of(const char *base)
+{
+    const char *last = extension_before(base, base + strlen(base));
+    /* A format is known through any compression, so that tells whether the last is one. */
+    char *probe = memory_format(".csv%s", last);
+    bool is_compression = *last && !format_of_name(last) && format_of_name(probe);
+    free(probe);
+    return is_compression ? extension_before(base, last) : last;
+}
+
+static struct view stem_of(const char *below)
+{
+    size_t size = strcspn(below, "0123456789.=/");
+    return (struct view){below, size + (below[size] == '/')};
+}
+
+/* As Hadoop has it, and so every tool that writes lakes. */
+static bool is_hidden(const char *below)
+{
+    for (const char *part = below;; part += strcspn(part, "/") + 1) {
+        if (*part && strchr("._~", *part) && part[strcspn(part, "/=")] != '=')
+            return true;
+        if (!strchr(part, '/'))
+            return false;
+    }
+}
+
+static bool is_about_the_folder(const char *base)
+{
+    static const char *const starts[] = {"readme", "license.", "thumbs.db", "desktop.ini"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (strncasecmp(base, starts[i], strlen(starts[i])) == 0)
+            return true;
+    }
+    return strcmp(base, "LICENSE") == 0;
+}
+
+static void add_file(struct place *place, const struct object *object)
+{
+    place->files =
+        memory_extend(place->files, place->file_count, &place->file_capacity, sizeof *place->files);
+    struct place_file *file = &place->files[place->file_count++];
+    const char *name = memory_format("%s", object->name);
+    const char *below = name + strlen(place->prefix);
+    const char *base = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+    *file = (struct place_file){.object = *object,
+                                .stem = stem_of(below),
+                                .suffix = suffix_of(base),
+                                .is_hidden = is_hidden(below)};
+    file->object.name = name;
+    file->is_aside = file->is_hidden || is_about_the_folder(base);
+}
+
+static bool visit(void *context, const struct object *object, struct error *error)
+{
+    struct place *place = context;
+    if (object->size && !view_ends_with(view_of(object->name), VIEW("/")))
+        add_file(place, object);
+    place->has_more = ++place->object_count == PLACE_MOST_OBJECTS;
+    return !place->has_more || error_set(error, ERROR_INTERRUPTED, "enough are listed");
+}
+
+static bool list(struct place *place, struct store *store, struct error *error)
+{
+    struct listing listing = {.prefix = place->prefix, .visit = visit, .context = place};
+    return store->list(store, &listing, error) || place->has_more;
+}
+
+/* Without a last slash it is a folder, else a file, else the start of some names. */
+static bool find_files(struct place *place, struct store *store, struct error *error)
+{
+    char *given = place->prefix;
+    size_t size = strlen(given);
+    if (size == 0 || given[size - 1] == '/')
+        return list(place, store, error);
+    place->prefix = memory_format("%s/", given);
+    free(given);
+    if (!list(place, store, error))
+        return false;
+    if (place->object_count)
+        return true;
+    place->prefix[size] = '\0';
+    struct object object = {0};
+    int64_t asked_at;
+    if (!store->stat(store, place->prefix, &object, &asked_at, error))
+        return error->kind == ERROR_GONE && list(place, store, error);
+    place->is_one_file = true;
+    return visit(place, &object, error);
+}
+
+static int compare_files(const void *left, const void *right)
+{
+    const struct place_file *a = left;
+    const struct place_file *b = right;
+    int order = a->is_aside - b->is_aside;
+    order = order ? order : strcmp(a->suffix, b->suffix);
+    order = order ? order : memcmp(a->stem.data, b->stem.data, size_min(a->stem.size, b->stem.size));
+    order = order ? order : (int)a->stem.size - (int)b->stem.size;
+    return order ? order : strcmp(a->object.name, b->object.name);
+}
+
+bool place_list(struct place *place, struct store *store, struct error *error)
+{
+    if (!find_files(place, store, error))
+        return false;
+    if (place->file_count == 0)
+        return error_set(error, ERROR_DATA, "%s%s: %s; give a folder that has some data in it",
+                         store->root, place->prefix,
+                         place->object_count ? "it holds only empty files" : "there is no file");
+    qsort(place->files, place->file_count, sizeof *place->files, compare_files);
+    /* With nothing beside them, they are what was asked about. */
+    if (place->files[0].is_aside) {
+        for (size_t i = 0; i < place->file_count; i++)
+            place->files[i].is_aside = place->files[i].is_hidden = false;
+    }
+    return true;
+}
+
+void place_free(struct place *place)
+{
+    for (size_t i = 0; i < place->file_count; i++)
+        free((char *)place->files[i].object.name);
+    free(place->files);
+    free(place->bucket);
+    free(place->prefix);
+}

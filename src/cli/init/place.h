@@ -1,0 +1,38 @@
+/* The place that `init` is asked about, and the first of its files. */
+#pragma once
+
+#include "store/store.h"
+
+#define PLACE_MOST_OBJECTS 5000
+
+struct drafted_table;
+
+/* A name is the place's prefix, a stem, a part that varies, and a suffix. */
+struct place_file {
+    struct object object;
+    struct view stem;   /* such as orders/ or sales_: up to a slash, a digit, a dot or = */
+    const char *suffix; /* an extension and that of a compression; either may be missing */
+    bool is_hidden;     /* as _SUCCESS and .DS_Store are */
+    bool is_aside;      /* hidden or a README, so in no table */
+    const struct drafted_table *table;
+};
+
+/* Zeroed is valid. */
+struct place {
+    char *bucket; /* as the setting has it */
+    char *prefix;
+    bool is_one_file; /* whose name is the prefix */
+    bool has_more;    /* than were listed */
+
+    struct place_file *files; /* those that are not empty, by suffix, stem and name */
+    size_t file_count, file_capacity;
+    size_t object_count;
+};
+
+/* Sets the bucket and the prefix. Fails with ERROR_CONFIG. */
+bool place_parse(struct place *place, const char *location, struct error *error);
+
+/* Fails if it finds no file with content. */
+bool place_list(struct place *place, struct store *store, struct error *error);
+
+void place_free(struct place *place);

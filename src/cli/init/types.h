@@ -1,0 +1,7 @@
+/* Types for text columns, where every sampled value has one and loses nothing by it. */
+#pragma once
+
+#include "cli/init/trial.h"
+
+/* A new value for column_types. Logs why a column that nearly has a type stays text. */
+json_t *types_draft(const struct trial *trial, const char *table);
