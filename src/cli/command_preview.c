@@ -8,6 +8,7 @@
 #include "io/output.h"
 #include "json/scan.h"
 #include "singer/message.h"
+#include "sync/sync.h"
 
 #define USUAL_ROWS 10
 
