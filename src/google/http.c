@@ -175,6 +175,14 @@ static enum attempt explain_failure(const struct http *http, CURLcode code, stru
                               "the proxy refuses to connect to %.*s (HTTP %ld); check https_proxy "
                               "and no_proxy",
                               VIEW_ARGS(origin), tunnel_status);
+    bool is_unreachable = code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST ||
+                          code == CURLE_COULDNT_RESOLVE_PROXY;
+    if (is_unreachable && !http->request->is_direct)
+        return attempt_again(
+            error,
+            "the request to %.*s failed: %s (check %s, and the proxy in https_proxy or http_proxy)",
+            VIEW_ARGS(origin), cause,
+            http->request->setting ? http->request->setting : "the network");
     return attempt_again(error, "the request to %.*s failed: %s", VIEW_ARGS(origin), cause);
 }
 

@@ -25,6 +25,7 @@ struct http_request {
     const char *body;    /* NULL for a GET */
     const char *headers; /* NULL, or lines made by http_append_header */
     bool is_direct;      /* never through a proxy */
+    const char *setting; /* the one that gives the URL, to name if it cannot be reached; or NULL */
     const atomic_bool *cancelled;
 
     /* Without a receiver the body is kept, and one over `reply_limit` bytes is an error. */

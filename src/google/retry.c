@@ -33,8 +33,9 @@ bool retry_is_due(struct retry *retry, enum attempt outcome, struct error *error
 
     int64_t delay = retry_delay(retry->count++, draw_chance());
     /* Single faults are routine. A run of them explains why nothing moves. */
-    log_write(retry->count > 2 ? LOG_INFO : LOG_DEBUG, "%s; retry %u of %u in %.1fs",
-              error->message, retry->count, retry->most, (double)delay / SECOND);
+    log_write(retry->count > 2 ? LOG_INFO : LOG_DEBUG, "%s%s%s; retry %u of %u in %.1fs",
+              retry->subject ? retry->subject : "", retry->subject ? ": " : "", error->message,
+              retry->count, retry->most, (double)delay / SECOND);
     return stop_sleep(delay, retry->cancelled, error);
 }
 

@@ -24,6 +24,7 @@ enum attempt {
 
 struct retry {
     unsigned most;
+    const char *subject; /* what the log says is being retried, or NULL */
     const atomic_bool *cancelled;
 
     unsigned count;

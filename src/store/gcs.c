@@ -49,6 +49,14 @@ static void append_remedy(struct buffer *out, const struct gcs *gcs, const struc
     else if (status == 400 && reply_mentions(http, "customer-supplied"))
         buffer_format(out, "customer-supplied keys are not supported: rewrite the object under a "
                            "Google-managed or Cloud KMS key, or leave it out by exclude_pattern");
+    else if (reply_mentions(http, "KMS key") || reply_mentions(http, "Cloud KMS"))
+        buffer_format(out, "enable the object's Cloud KMS key, and let the project's Cloud Storage "
+                           "service agent decrypt with it");
+    else if (status == 403 && (reply_mentions(http, "vpcServiceControls") ||
+                               reply_mentions(http, "VPC Service Controls") ||
+                               reply_mentions(http, "organization's policy")))
+        buffer_format(out, "VPC Service Controls keep this request out: run inside the bucket's "
+                           "perimeter, or ask for an ingress rule that lets it in");
     else if (is_denied && sign_in_is_anonymous(gcs->client.sign_in))
         buffer_format(out,
                       "no credentials were sent, because of auth or " EMULATOR_VARIABLE
@@ -71,6 +79,9 @@ static void append_remedy(struct buffer *out, const struct gcs *gcs, const struc
         buffer_format(out, "there is no bucket %s: check bucket and endpoint", gcs->bucket);
     else if (status == 407)
         buffer_format(out, "give the proxy's user and password in http_proxy");
+    else if (status == 412)
+        buffer_format(out, "the tap sets no precondition, so look for an organization policy or a "
+                           "proxy that does");
     else
         buffer_format(out, "check bucket and endpoint");
 }

@@ -27,6 +27,10 @@ void gcs_append_url(struct buffer *url, const struct gcs *gcs, const char *route
 enum attempt gcs_explain_refusal(const struct gcs *gcs, const struct http *http,
                                  struct error *error);
 
+/* Asks, on a worker's connection, whether that generation exists. False if there is no answer. */
+bool gcs_is_still_there(struct gcs *gcs, struct http *http, const struct object *object,
+                        const atomic_bool *cancelled, bool *is_there, struct error *error);
+
 bool gcs_list(struct store *store, struct listing *listing, struct error *error);
 bool gcs_stat(struct store *store, const char *name, struct object *object, int64_t *asked_at,
               struct error *error);

@@ -89,6 +89,10 @@ struct query {
     struct buffer url;
     bool (*read)(struct query *query); /* false if the reply is not what was asked for */
     bool is_for_one_object;
+    const char *name;  /* of the object, or the prefix */
+    struct http *http; /* NULL for the coordinator's */
+    const atomic_bool *cancelled;
+    bool has_details;
 
     json_t *reply;
     int64_t asked_at; /* by the server's clock, and not after the truth; or TIMESTAMP_NONE */
@@ -106,10 +110,12 @@ static void query_free(struct query *query)
 static enum attempt try_query(struct gcs *gcs, struct query *query, struct retry *retry,
                               struct error *error)
 {
-    struct http *http = gcs_connection(gcs, &gcs->coordinator);
+    struct http *http = query->http ? query->http : gcs_connection(gcs, &gcs->coordinator);
     struct http_request request = {.url = buffer_text(&query->url),
-                                   .reply_limit = gcs->store.wants_details ? DETAILED_REPLY_BYTES
-                                                                           : REPLY_BYTES};
+                                   .setting = "endpoint",
+                                   .cancelled = query->cancelled,
+                                   .reply_limit =
+                                       query->has_details ? DETAILED_REPLY_BYTES : REPLY_BYTES};
     int64_t start = timestamp_monotonic();
     enum attempt outcome = google_send(&gcs->client, http, &request, retry, error);
     if (outcome != ATTEMPT_DONE)
@@ -137,9 +143,12 @@ static bool run_query(struct gcs *gcs, struct query *query, struct error *error)
 {
     query->asked_at = TIMESTAMP_NONE;
     url_append_parameter(&query->url, "prettyPrint", "false");
-    struct retry retry = {.most = gcs->client.options->max_retries};
+    char *path = memory_format("%s%s", gcs->root, query->name);
+    struct retry retry = {
+        .most = gcs->client.options->max_retries, .subject = path, .cancelled = query->cancelled};
     while (retry_is_due(&retry, try_query(gcs, query, &retry, error), error))
         continue;
+    free(path);
     return retry.has_succeeded;
 }
 
@@ -201,7 +210,8 @@ bool gcs_list(struct store *store, struct listing *listing, struct error *error)
     char *token = NULL;
     bool is_listed;
     do {
-        struct query page = {.read = read_page};
+        struct query page = {
+            .read = read_page, .name = listing->prefix, .has_details = store->wants_details};
         is_listed = fetch_page((struct gcs *)store, listing, token, &page, error);
         if (!token)
             listing->began = page.asked_at;
@@ -227,15 +237,32 @@ static bool read_one_object(struct query *query)
     return read_resource(query->reply, query->objects);
 }
 
+static bool ask_for_object(struct gcs *gcs, struct query *query, struct error *error)
+{
+    query->read = read_one_object;
+    query->is_for_one_object = true;
+    gcs_append_url(&query->url, gcs, "", query->name);
+    url_append_parameter(&query->url, "fields",
+                         query->has_details ? DETAILED_FIELDS : OBJECT_FIELDS);
+    return run_query(gcs, query, error);
+}
+
+bool gcs_is_still_there(struct gcs *gcs, struct http *http, const struct object *object,
+                        const atomic_bool *cancelled, bool *is_there, struct error *error)
+{
+    struct query query = {.name = object->name, .http = http, .cancelled = cancelled};
+    bool is_found = ask_for_object(gcs, &query, error);
+    *is_there = is_found && query.objects[0].generation == object->generation;
+    query_free(&query);
+    return is_found || error->kind == ERROR_GONE;
+}
+
 bool gcs_stat(struct store *store, const char *name, struct object *object, int64_t *asked_at,
               struct error *error)
 {
     struct gcs *gcs = (struct gcs *)store;
-    struct query query = {.read = read_one_object, .is_for_one_object = true};
-    gcs_append_url(&query.url, gcs, "", name);
-    url_append_parameter(&query.url, "fields",
-                         store->wants_details ? DETAILED_FIELDS : OBJECT_FIELDS);
-    bool is_found = run_query(gcs, &query, error);
+    struct query query = {.name = name, .has_details = store->wants_details};
+    bool is_found = ask_for_object(gcs, &query, error);
     if (is_found)
         *object = query.objects[0];
     object->name = name;

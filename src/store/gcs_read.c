@@ -1,8 +1,10 @@
 /* Downloads of one range of one generation. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/digest.h"
+#include "base/memory.h"
 #include "google/url.h"
 #include "store/gcs_internal.h"
 
@@ -141,6 +143,23 @@ static void append_headers(struct buffer *headers, const struct download *downlo
                       range->offset + range->size - 1);
 }
 
+/* A gateway that does not route downloads says 404 too, and of every file. */
+static enum attempt confirm_gone(struct gcs *gcs, struct http *http,
+                                 const struct download *download, struct error *error)
+{
+    long status = http_status(http);
+    bool is_there;
+    if (!gcs_is_still_there(gcs, http, download->object, download->range->cancelled, &is_there,
+                            error))
+        return ATTEMPT_FAILED;
+    if (!is_there)
+        return report_gone(error);
+    return attempt_failed(error, ERROR_TRANSPORT,
+                          "HTTP %ld for the download, though the object is there; check that "
+                          "endpoint (%s) passes on /download/storage/v1/ and the Range header",
+                          status, gcs->endpoint);
+}
+
 static enum attempt try_download(struct gcs *gcs, struct http *http, const char *url,
                                  struct download *download, struct retry *retry,
                                  struct error *error)
@@ -154,6 +173,7 @@ static enum attempt try_download(struct gcs *gcs, struct http *http, const char 
     append_headers(&headers, download);
     struct http_request request = {
         .url = url,
+        .setting = "endpoint",
         .headers = buffer_text(&headers),
         .cancelled = range->cancelled,
         .receiver = &download->receiver,
@@ -166,7 +186,7 @@ static enum attempt try_download(struct gcs *gcs, struct http *http, const char 
         return check_body(download, error);
     /* A range can be past the end only of another generation. */
     if (http_status(http) == 404 || http_status(http) == 416)
-        return report_gone(error);
+        return confirm_gone(gcs, http, download, error);
     return gcs_explain_refusal(gcs, http, error);
 }
 
@@ -186,9 +206,12 @@ bool gcs_read(struct store *store, size_t worker, const struct object *object, s
         .object = object,
         .range = range,
     };
-    struct retry retry = {.most = gcs->client.options->max_retries, .cancelled = range->cancelled};
+    char *path = memory_format("%s%s", gcs->root, object->name);
+    struct retry retry = {
+        .most = gcs->client.options->max_retries, .subject = path, .cancelled = range->cancelled};
     while (retry_is_due(&retry, try_download(gcs, http, url, &download, &retry, error), error))
         continue;
     buffer_free(&address);
+    free(path);
     return retry.has_succeeded || error_prefix(error, "%s%s", gcs->root, object->name);
 }

@@ -9,6 +9,7 @@
 #include "base/timestamp.h"
 #include "record/settle.h"
 #include "singer/metric.h"
+#include "singer/state.h"
 
 struct run {
     struct store *store;
@@ -91,8 +92,11 @@ static bool finish_table(struct commit *commit, struct error *error)
 
 static bool sync_table(struct run *run, struct table *table, struct error *error)
 {
-    if (!table_list(table, run->store, error))
+    if (!table_list(table, run->store, error)) {
+        plan_abandon(table->plan);
+        state_set_bookmark(run->emitter.state, table_name(table), plan_bookmark(table->plan));
         return false;
+    }
     /* A target would keep the type that it is first told for the key, even if that is a guess. */
     bool owes_schema = settle_has_assumed_key(&table->shape);
     if ((!owes_schema && !emitter_send_schema(&run->emitter, &table->shape.stream, error)) ||

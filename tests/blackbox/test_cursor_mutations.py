@@ -59,7 +59,7 @@ MUTATIONS = {
     ),
     "an empty listing proves nothing": (
         "settle.c",
-        "folder->lister->has_objects && ",
+        "lister->has_objects && ",
         "",
         "repeated",
     ),

@@ -180,6 +180,7 @@ def test_a_file_that_was_gone_is_read_if_it_is_back(history, cursor):
     history.put("a", time=ago(days=2))
     history.put("b", time=ago(days=1))
     history.bucket.inject("download", faults.status(404), name="a")
+    history.bucket.inject("stat", faults.status(404), name="a")
     assert history.sync() == ["b"]
     assert history.sync() == ["a"]
     assert history.sync() == []

@@ -201,3 +201,28 @@ def test_a_local_folder_is_selected_the_same_way(tap, folder):
         folder.put(name, ROW, NOW)
     config = folder.config(folder=["in/x/", "in/a"], file_glob="*.avro", exclude_pattern="/y/")
     assert tap.run(config).file_names == ["in/a.avro", "in/x/b.avro"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "wide", "narrow"),
+    [
+        ("folder", ["a/", "b/"], ["a/"]),
+        ("folder", [""], ["a/"]),
+        ("objects", ["a/1", "b/1"], ["a/1"]),
+    ],
+)
+def test_a_ledger_remembers_what_is_not_selected_for_a_while(history, setting, wide, narrow):
+    history.put("a/1", "b/1")
+    for names, found in (wide, ["a/1", "b/1"]), (narrow, []), (narrow, []), (wide, []):
+        history.table = {"cursor": "ledger", setting: names}
+        assert history.sync() == found
+
+
+def test_a_wider_folder_proves_that_a_file_is_gone(history):
+    history.put("a/1", "a/2")
+    history.table = {"cursor": "ledger", "folder": "a/"}
+    history.sync()
+    history.bucket.delete("a/2")
+    history.table["folder"] = "a"
+    assert history.sync() == []
+    assert len(history.fingerprints()) == 1

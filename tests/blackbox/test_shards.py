@@ -64,6 +64,7 @@ def test_another_shards_state_is_refused(history, index, count):
         error = history.run(*arguments, expect=2).error
         assert f"shard 1 of 2, and this run is shard {index} of {count}" in error
     history.reset()
+    assert history.warned("was another shard's")
     assert (history.bookmark["shard_index"], history.bookmark["shard_count"]) == (index, count)
 
 

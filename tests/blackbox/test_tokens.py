@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from support import faults
 from support.history import DAMAGED
 
 
@@ -182,3 +183,57 @@ def test_a_bad_token_is_refused(history, name, top, words):
     history.top |= top
     history.table["folder"] = name
     assert words in history.refusal()
+
+
+def first_ran(history, day, offset):
+    day.last_ran(offset)
+    history.sync()
+    assert history.bookmark["first_days"] == [{"parameters": {}, "day": day(offset) + "T00:00:00"}]
+
+
+@pytest.mark.parametrize("cursor", ["ledger", "file_name"])
+def test_a_reset_goes_back_to_the_first_day(history, day, cursor):
+    history.table["cursor"] = cursor
+    first_ran(history, day, -2)
+    names = [f"{day(offset)}/a" for offset in (-3, -2, -1, 0)]
+    history.put(*names)
+    history.reset()
+    history.reset()
+    assert history.sync() == names[1:]
+    assert history.sync() == []
+
+
+def test_a_full_refresh_keeps_the_calendar(history, day):
+    first_ran(history, day, -2)
+    history.put(f"{day(-2)}/a", f"{day(0)}/a")
+    history.table["cursor"] = "none"
+    assert history.sync() + history.sync() == [f"{day(0)}/a"] * 2
+    del history.table["cursor"]
+    assert history.sync() == [f"{day(-2)}/a", f"{day(0)}/a"]
+
+
+def test_a_first_run_that_fails_keeps_its_day(history, day):
+    history.table["skip_if_empty"] = False
+    history.sync(expect=1)
+    (entry,) = history.bookmark["first_days"]
+    assert entry["day"] == day(0) + "T00:00:00"
+    entry["day"] = day(-1) + "T00:00:00"
+    history.sync(expect=1)
+    history.put(f"{day(-1)}/a")
+    assert history.sync() == [f"{day(-1)}/a"]
+
+
+def test_start_date_opens_the_days_since(history, day):
+    names = [f"{day(offset)}/a" for offset in (-5, -4, -2, -1, 0)]
+    history.put(*names)
+    history.table["start_date"] = (day.now - timedelta(days=2)).isoformat()
+    assert history.sync() + history.sync() == names[2:]
+    history.table["start_date"] = (day.now - timedelta(days=4)).isoformat()
+    history.bucket.inject("list", faults.status(403))
+    history.sync(expect=1)
+    assert history.sync() + history.sync() == [names[1]]
+
+
+def test_too_many_days_are_refused(history, day):
+    history.table |= {"folder": "{date:%F/%H}/", "start_date": "1990-01-01"}
+    assert "limit of 100000 folders; check the clock and start_date" in history.refusal()

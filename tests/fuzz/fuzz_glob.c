@@ -27,9 +27,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct plan_options options = {.file_globs = {&glob, 1}};
     struct error error;
     struct filter *filter = filter_open(&options, &error);
-    bool matches;
-    if (filter && name && filter_test(filter, name, 0, &matches, &error) && is_plain(glob, name) &&
-        matches != (fnmatch(glob, name, 0) == 0))
+    enum verdict verdict;
+    if (filter && name && filter_test(filter, name, 0, &verdict, &error) && is_plain(glob, name) &&
+        (verdict == VERDICT_READ) != (fnmatch(glob, name, 0) == 0))
         abort();
     filter_free(filter);
     free(text);

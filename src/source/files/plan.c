@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "source/files/cursor/bookmark.h"
 #include "source/files/cursor/changes.h"
+#include "source/files/cursor/first_days.h"
 #include "source/files/select/survey.h"
 #include "source/files/select/zone.h"
 
@@ -19,6 +20,7 @@ struct plan {
     struct calendar calendar;
     struct bookmark bookmark;
     struct cursor cursor;
+    json_t *replaced; /* the bookmark that RESET_EVERYTHING replaces, or NULL */
     bool was_reset;
     bool has_no_position;
 };
@@ -27,10 +29,14 @@ static bool choose_cursor(struct plan *plan, struct error *error)
 {
     struct plan_options *options = &plan->options;
     bool is_dated = plan->calendar.period != 0 || plan->is_filter_dated;
-    if (options->is_full_refresh)
-        options->cursor = CURSOR_NONE;
     if (options->cursor == CURSOR_DEFAULT)
         options->cursor = plan->store->is_local || is_dated ? CURSOR_LEDGER : CURSOR_LAST_MODIFIED;
+    if (options->forget_after && options->cursor != CURSOR_LEDGER)
+        log_warning("%s: forget_after does nothing without a ledger; set cursor to ledger, or use "
+                    "max_age to leave out old files",
+                    options->table);
+    if (options->is_full_refresh)
+        options->cursor = CURSOR_NONE;
 
     if (options->cursor == CURSOR_LAST_MODIFIED && is_dated)
         return error_set(error, ERROR_CONFIG,
@@ -92,6 +98,10 @@ static bool prepare(struct plan *plan, const json_t *bookmark, struct error *err
         !open_partition_filter(plan, error) || !choose_cursor(plan, error) ||
         !bookmark_read(&plan->bookmark, bookmark, options, position, error))
         return false;
+    plan->calendar.first_day = first_days_find(bookmark, position->parameters);
+    plan->calendar.is_full_refresh = plan_is_full_refresh(plan);
+    plan->calendar.has_earlier_start = options->cursor == CURSOR_LEDGER && position->selection &&
+                                       options->start_date != position->start_date;
     changes_apply(position, options, plan->store->root);
     if (plan->bookmark.start != TIMESTAMP_NONE && !plan_is_full_refresh(plan))
         start_from(plan, plan->bookmark.start);
@@ -122,6 +132,7 @@ void plan_free(struct plan *plan)
     partition_filter_free(plan->partition_filter);
     cursor_free(&plan->cursor);
     bookmark_free(&plan->bookmark);
+    json_decref(plan->replaced);
     json_decref(plan->options.key_properties);
     free(plan);
 }
@@ -172,6 +183,13 @@ static bool report_no_match(const struct plan *plan, size_t object_count, struct
     if (folders->open_count > 1)
         buffer_format(&text, " and %zu more", folders->open_count - 1);
     buffer_format(&text, " (objects found: %zu)", object_count);
+    for (size_t i = 0; i < folders->open_count; i++) {
+        if (folders->open[i]->name[0] == '/') {
+            buffer_format(&text, "; names seldom start with a slash, so try %s without it",
+                          plan->calendar.setting);
+            break;
+        }
+    }
     if (plan->options.skip_if_empty)
         log_warning("%s: %s", plan->options.table, buffer_text(&text));
     else
@@ -222,6 +240,11 @@ static void report_files(const struct plan *plan, const struct survey *survey)
                  cursor->queue.left_count);
 }
 
+void plan_show(struct plan *plan, struct onlooker *onlooker)
+{
+    plan->cursor.queue.onlooker = onlooker;
+}
+
 bool plan_list(struct plan *plan, struct error *error)
 {
     struct survey survey;
@@ -256,14 +279,37 @@ void plan_advance(struct plan *plan, enum file_outcome outcome)
     cursor_advance(&plan->cursor, outcome);
 }
 
+void plan_abandon(struct plan *plan)
+{
+    plan->has_no_position = true;
+}
+
+static json_t *write_first_days(const struct plan *plan)
+{
+    json_t *parameters = plan->cursor.position.parameters;
+    const json_t *before = plan->replaced ? plan->replaced : plan->bookmark.stored;
+    /* Days that were opened only in a position that is not saved must be opened again. */
+    bool stays = plan->has_no_position && first_days_find(before, parameters) != TIMESTAMP_NONE;
+    return first_days_write(before, parameters, stays ? TIMESTAMP_NONE : plan->calendar.first_day);
+}
+
 json_t *plan_bookmark(const struct plan *plan)
 {
     const struct cursor *cursor = &plan->cursor;
-    /* A table that ran out of time before its first file keeps its place in the line. */
-    bool was_served = !plan->was_reset && (cursor->advanced > 0 || cursor->queue.count == 0);
-    return bookmark_write(&plan->bookmark, &plan->options,
-                          plan->has_no_position ? NULL : cursor_save(cursor),
-                          was_served ? plan->options.run_started : TIMESTAMP_NONE);
+    struct bookmark_news news = {
+        .position = plan->has_no_position ? NULL : cursor_save(cursor),
+        .first_days = write_first_days(plan),
+        .had_turn = !plan->was_reset,
+        .has_sent_key = !plan->was_reset && !plan->has_no_position &&
+                        (cursor->advanced > 0 || cursor->queue.count == 0),
+    };
+    return bookmark_write(&plan->bookmark, &plan->options, news);
+}
+
+void plan_replace(struct plan *plan, const json_t *bookmark)
+{
+    plan->replaced = json_incref((json_t *)bookmark);
+    bookmark_warn_of_other_shard(bookmark, &plan->options);
 }
 
 bool plan_reset(struct plan *plan, enum reset_kind kind, struct error *error)

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "store/store.h"
+#include "source/files/select/verdict.h"
 
 enum cursor_kind {
     CURSOR_DEFAULT, /* ledger for a local folder or with a date token, else last_modified */
@@ -71,6 +71,9 @@ bool plan_is_full_refresh(const struct plan *plan);
 /* When the table last had its turn, or TIMESTAMP_NONE. */
 int64_t plan_last_served(const struct plan *plan);
 
+/* Has plan_list show every object in the folders that it does not choose. */
+void plan_show(struct plan *plan, struct onlooker *onlooker);
+
 /* Lists the store and chooses the files. If nothing matches the folders and patterns, it warns
  * under skip_if_empty and otherwise fails, with a kind that gives exit code 1. */
 bool plan_list(struct plan *plan, struct error *error);
@@ -93,8 +96,12 @@ enum file_outcome {
 /* Notes what became of the next of the files. */
 void plan_advance(struct plan *plan, enum file_outcome outcome);
 
+/* The table's turn has failed before its first file, in the listing or after it. Its bookmark will
+ * note the turn, and leave the positions as they were. */
+void plan_abandon(struct plan *plan);
+
 /* A new bookmark that covers exactly the files advanced over so far. Call it after plan_list has
- * succeeded, or after plan_reset, as often as needed. */
+ * succeeded, or after plan_abandon or plan_reset, as often as needed. */
 json_t *plan_bookmark(const struct plan *plan);
 
 enum reset_kind {
@@ -106,3 +113,7 @@ enum reset_kind {
 /* In place of plan_list. Only RESET_NEW_FILES_ONLY lists the store. For RESET_EVERYTHING the plan
  * is opened without a bookmark, so that one that is refused can be replaced. */
 bool plan_reset(struct plan *plan, enum reset_kind kind, struct error *error);
+
+/* Shows such a plan the bookmark (NULL for none) that it replaces, so that a date token goes back
+ * to its first day. */
+void plan_replace(struct plan *plan, const json_t *bookmark);

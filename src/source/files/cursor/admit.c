@@ -57,12 +57,14 @@ bool cursor_replaces_floor(const struct cursor *cursor)
            cursor->options->timestamp_mode != cursor->position.timestamp_mode;
 }
 
-static bool is_too_old(const struct cursor *cursor, const struct object *file)
+static enum verdict judge_age(const struct cursor *cursor, const struct object *file)
 {
     const struct plan_options *options = cursor->options;
     int64_t time = cursor_mark(file, options->timestamp_mode).time;
-    return time < options->start_date ||
-           (options->max_age && time < cursor->now - options->max_age);
+    if (time < options->start_date)
+        return VERDICT_START_DATE;
+    return options->max_age && time < cursor->now - options->max_age ? VERDICT_MAX_AGE
+                                                                     : VERDICT_READ;
 }
 
 static bool is_forgettable(const struct cursor *cursor, const struct object *file)
@@ -138,7 +140,7 @@ static bool may_lift_floor(const struct cursor *cursor, const struct object *fil
 {
     const struct plan_options *options = cursor->options;
     if (options->cursor == CURSOR_LEDGER)
-        return is_too_old(cursor, file);
+        return judge_age(cursor, file) != VERDICT_READ;
     return cursor->listing_began != TIMESTAMP_NONE &&
            cursor_mark(file, options->timestamp_mode).time <
                cursor->listing_began - options->lookback;
@@ -165,44 +167,63 @@ static void wait_for(struct cursor *cursor, const struct folder *folder, const s
 }
 
 /* A file that has no entry, or is owed. */
-static void take_new_file(struct cursor *cursor, struct folder *folder, const struct object *file,
-                          bool is_owed)
+static enum verdict take_new_file(struct cursor *cursor, struct folder *folder,
+                                  const struct object *file, bool is_owed)
 {
     if (cursor->passes_over && !file->is_unfinalized) {
         pass_over(cursor, folder, file);
-    } else if (is_too_old(cursor, file)) {
-        cursor->too_old_count++;
-    } else if (file->is_unfinalized) {
-        folder->has_unread = true;
-        cursor->unfinalized_count++;
-        if (!is_owed)
-            wait_for(cursor, folder, file);
-    } else {
-        folder->has_unread = true;
-        queue_add(&cursor->queue, file);
+        return VERDICT_PASSED_OVER;
     }
+    enum verdict age = judge_age(cursor, file);
+    if (age != VERDICT_READ) {
+        cursor->too_old_count++;
+        return age;
+    }
+    folder->has_unread = true;
+    if (!file->is_unfinalized) {
+        queue_add(&cursor->queue, file);
+        return VERDICT_READ;
+    }
+    cursor->unfinalized_count++;
+    if (!is_owed)
+        wait_for(cursor, folder, file);
+    return VERDICT_UNFINALIZED;
 }
 
-void cursor_admit(struct cursor *cursor, struct folder *folder, const struct object *file,
-                  bool is_selected)
+/* A file that is out of reach both ways is put down to the setting that the user can see. */
+static enum verdict age_or(const struct cursor *cursor, const struct object *file,
+                           enum verdict other)
 {
+    enum verdict age = judge_age(cursor, file);
+    return age == VERDICT_READ ? other : age;
+}
+
+enum verdict cursor_admit(struct cursor *cursor, struct folder *folder, const struct object *file,
+                          enum verdict selection)
+{
+    static const enum verdict remembered[ENTRY_KINDS] = {[ENTRY_READ] = VERDICT_ALREADY_READ,
+                                                         [ENTRY_SKIPPED] = VERDICT_SKIPPED,
+                                                         [ENTRY_PASSED_OVER] = VERDICT_PASSED_OVER};
     bool is_by_name;
     struct entry *entry = recall(cursor, file, &is_by_name);
+    bool is_selected = selection == VERDICT_READ;
     bool is_passed_over = cursor->passes_over && is_selected && !file->is_unfinalized;
     folder->has_objects = true;
     if (is_forgettable(cursor, file)) {
         if ((entry || is_passed_over) && cursor->position.forgotten_before <= file->created)
             cursor->position.forgotten_before = file->created + 1;
         cursor->too_old_count += is_selected && !entry;
-        return;
+        return is_selected ? age_or(cursor, file, VERDICT_FORGOTTEN) : selection;
     }
     bool is_owed = entry && entry->kind == ENTRY_OWED;
+    enum verdict verdict = is_selected && entry ? remembered[entry->kind] : selection;
     if (entry && !(is_owed && is_passed_over))
         renew(cursor, entry, is_by_name, folder, file);
-    if (!is_selected || (entry && !is_owed))
-        return;
+    if (verdict != VERDICT_READ)
+        return verdict;
     if (is_owed || file->is_unfinalized || !is_behind(cursor, folder, file))
-        take_new_file(cursor, folder, file, is_owed);
-    else if (cursor_replaces_floor(cursor))
+        return take_new_file(cursor, folder, file, is_owed);
+    if (cursor_replaces_floor(cursor))
         remember(cursor, folder, file, ENTRY_PASSED_OVER);
+    return age_or(cursor, file, VERDICT_BELOW_CURSOR);
 }

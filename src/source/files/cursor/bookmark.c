@@ -1,5 +1,6 @@
 #include "source/files/cursor/bookmark.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "source/files/cursor/fields.h"
 
@@ -45,6 +46,15 @@ static bool check_shard(const json_t *stored, const struct plan_options *options
                      "its own state, or make one with the reset command",
                      json_integer_value(index), json_integer_value(count), options->shard_index,
                      options->shard_count);
+}
+
+void bookmark_warn_of_other_shard(const json_t *stored, const struct plan_options *options)
+{
+    struct error error;
+    if (json_is_integer(json_object_get(stored, "shard_count")) &&
+        !check_shard(stored, options, &error))
+        log_warning("%s: the bookmark was another shard's; the new one is for shard %zu of %zu",
+                    options->table, options->shard_index, options->shard_count);
 }
 
 static bool have_same_names(json_t *a, const json_t *b)
@@ -118,6 +128,19 @@ static bool is_hand_written(const json_t *stored)
            json_object_size(stored) == (json_object_get(stored, "replication_key") ? 1 : 0);
 }
 
+static bool read_start(const json_t *stored, int64_t *start, struct error *error)
+{
+    if (field_read_time(stored, VALUE_KEY, start, error))
+        return true;
+    struct error other;
+    if (!field_read_wall_time(stored, VALUE_KEY, start, &other))
+        return fail_as_damaged(error);
+    return error_set(
+        error, ERROR_CONFIG,
+        VALUE_KEY " in the state, %s, has no time zone; add Z for UTC, or an offset such as +01:00",
+        json_string_value(json_object_get(stored, VALUE_KEY)));
+}
+
 bool bookmark_read(struct bookmark *bookmark, const json_t *stored,
                    const struct plan_options *options, struct position *position,
                    struct error *error)
@@ -132,9 +155,8 @@ bool bookmark_read(struct bookmark *bookmark, const json_t *stored,
     bool is_bare = is_hand_written(stored);
     if ((!is_bare || json_object_get(stored, "version")) && !check_version(stored, error))
         return false;
-    if (json_object_get(stored, VALUE_KEY) &&
-        !field_read_time(stored, VALUE_KEY, &bookmark->start, error))
-        return fail_as_damaged(error);
+    if (json_object_get(stored, VALUE_KEY) && !read_start(stored, &bookmark->start, error))
+        return false;
     if (is_bare)
         return true;
 
@@ -172,24 +194,26 @@ static json_t *stored_array(const struct bookmark *bookmark, const char *key)
 }
 
 json_t *bookmark_write(const struct bookmark *bookmark, const struct plan_options *options,
-                       json_t *position, int64_t last_served)
+                       struct bookmark_news news)
 {
     json_t *object = memory_require(bookmark->stored ? json_copy(bookmark->stored) : json_object());
-    bool was_served = last_served != TIMESTAMP_NONE;
     field_set(object, "version", json_integer(VERSION));
     field_set(object, "replication_key", field_of_text(options->replication_key));
-    field_set(object, VALUE_KEY,
-              position ? json_incref(json_object_get(position, "reached")) : json_null());
+    if (news.position)
+        field_set(object, VALUE_KEY, json_incref(json_object_get(news.position, "reached")));
+    else if (!json_object_get(object, VALUE_KEY))
+        field_set(object, VALUE_KEY, field_of_time(bookmark->start));
     field_set(object, "last_served",
-              field_of_time(was_served ? last_served : bookmark->last_served));
+              field_of_time(news.had_turn ? options->run_started : bookmark->last_served));
     field_set(object, "shard_index", json_integer((json_int_t)options->shard_index));
     field_set(object, "shard_count", json_integer((json_int_t)options->shard_count));
-    /* The key under which rows were loaded, so it changes only when the table has its turn. */
     field_set(object, "key_properties",
-              was_served && options->key_properties ? json_incref(options->key_properties)
-                                                    : stored_array(bookmark, "key_properties"));
+              news.has_sent_key && options->key_properties
+                  ? json_incref(options->key_properties)
+                  : stored_array(bookmark, "key_properties"));
     field_set(object, "columns", stored_array(bookmark, "columns"));
-    field_set(object, "positions", write_positions(bookmark, position));
+    field_set(object, "first_days", news.first_days);
+    field_set(object, "positions", write_positions(bookmark, news.position));
     return object;
 }
 

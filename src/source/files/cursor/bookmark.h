@@ -18,8 +18,19 @@ bool bookmark_read(struct bookmark *bookmark, const json_t *stored,
                    const struct plan_options *options, struct position *position,
                    struct error *error);
 
-/* Takes `position`, from position_write, or NULL to leave the positions as they were. */
+/* For a bookmark, perhaps NULL or damaged, that is about to be replaced. */
+void bookmark_warn_of_other_shard(const json_t *stored, const struct plan_options *options);
+
+/* What a run or a reset has to put into a bookmark. */
+struct bookmark_news {
+    json_t *position;   /* from position_write, or NULL to leave the positions as they were */
+    json_t *first_days; /* from first_days_write */
+    bool had_turn;
+    bool has_sent_key;
+};
+
+/* Takes the values in `news`. */
 json_t *bookmark_write(const struct bookmark *bookmark, const struct plan_options *options,
-                       json_t *position, int64_t last_served);
+                       struct bookmark_news news);
 
 void bookmark_free(struct bookmark *bookmark);

@@ -12,6 +12,9 @@ static bool check_name(struct calendar *calendar, const struct plan_options *opt
     bool ok = tokens_expand(&name, text, &calendar->now, usage, error);
     if (ok && options->objects.count && name.size == 0)
         ok = error_set(error, ERROR_CONFIG, "the name is empty; give an object's whole name");
+    if (ok && view_starts_with(buffer_view(&name), VIEW("gs://")))
+        ok = error_set(error, ERROR_CONFIG,
+                       "leave out gs:// and the bucket, and give only what follows them");
     if (ok && (strstr(buffer_text(&name), "//") || strstr(name.data, "=/")))
         log_warning("%s: %s \"%s\" looks as if a part is missing; Meltano erases ${date}, so "
                     "write {date}",
@@ -36,7 +39,11 @@ bool calendar_init(struct calendar *calendar, const struct plan_options *options
         .now = {options->run_started + offset, options->run_started, options->parameters},
         .lookback = options->lookback,
         .lookback_offset = earlier < offset ? earlier : offset,
+        .start = TIMESTAMP_NONE,
+        .first_day = TIMESTAMP_NONE,
     };
+    if (options->start_date != TIMESTAMP_NONE)
+        calendar->start = options->start_date + zone_offset(options->timezone, options->start_date);
     struct token_usage usage = {.parameters = parameters};
     for (size_t i = 0; i < calendar->names.count; i++) {
         if (!check_name(calendar, options, calendar->names.items[i], &usage, error))
@@ -66,43 +73,73 @@ static int64_t start_of(int64_t wall, int64_t period)
     return floor_divide(wall, period) * period;
 }
 
-static bool open_each_period(const struct calendar *calendar, struct position *position,
-                             const char *text, struct buffer *name, struct error *error)
+/* Of two wall times, either of which may be TIMESTAMP_NONE. */
+static int64_t earlier_of(int64_t a, int64_t b)
 {
-    int64_t now = calendar->now.wall;
-    int64_t period = expand(calendar, text, now, name);
+    return a == TIMESTAMP_NONE || (b != TIMESTAMP_NONE && b < a) ? b : a;
+}
+
+/* Opens the folder of the wall time `from`, and of each period that begins by `last`. */
+static bool open_periods(const struct calendar *calendar, struct position *position,
+                         const char *text, int64_t from, int64_t last, struct error *error)
+{
+    struct buffer name = {0};
+    int64_t period = expand(calendar, text, from, &name);
     if (period == 0) {
-        folders_get(&position->folders, name->data)->is_fixed = true;
+        folders_get(&position->folders, name.data)->is_fixed = true;
+        buffer_free(&name);
         return true;
     }
     /* A name that tells the second is this run's own, and has no days between. */
-    bool catches_up = position->calendar != TIMESTAMP_NONE && period > SECOND;
-    int64_t first = start_of(catches_up ? position->calendar : now, period);
-    if ((now - first) / period > MOST_PERIODS)
-        return error_set(error, ERROR_CONFIG,
-                         "%s \"%s\": catching up from %s would take more than the limit of %d "
-                         "folders; check the clock, or make a new state with the reset command",
-                         calendar->setting, text, timestamp_text(first).text, MOST_PERIODS);
+    if (period == SECOND)
+        from = last = calendar->now.wall;
+    int64_t first = start_of(from, period);
+    bool is_within_limit = (last - first) / period <= MOST_PERIODS;
     /* If the clock has stepped back, nothing before the calendar is opened a second time. */
-    for (int64_t wall = first; wall == first || wall <= now; wall += period) {
-        expand(calendar, text, wall, name);
-        struct folder *folder = folders_get(&position->folders, name->data);
+    for (int64_t wall = first; is_within_limit && (wall == first || wall <= last); wall += period) {
+        expand(calendar, text, wall, &name);
+        struct folder *folder = folders_get(&position->folders, name.data);
         folder->is_open = true;
         if (folder->closes < wall + period)
             folder->closes = wall + period;
     }
+    buffer_free(&name);
+    return is_within_limit ||
+           error_set(error, ERROR_CONFIG,
+                     "%s \"%s\": catching up from %s would take more than the limit of %d "
+                     "folders; check the clock and start_date, or replace the table's bookmark "
+                     "with a later replication_key_value",
+                     calendar->setting, text, timestamp_text(first).text, MOST_PERIODS);
+}
+
+static bool open_names(struct calendar *calendar, struct position *position, struct error *error)
+{
+    int64_t now = calendar->now.wall;
+    int64_t first_day = calendar->first_day;
+    int64_t from = position->calendar;
+    if (from == TIMESTAMP_NONE)
+        from = earlier_of(earlier_of(now, calendar->start),
+                          calendar->is_full_refresh ? TIMESTAMP_NONE : first_day);
+    bool goes_back = calendar->has_earlier_start && calendar->start != TIMESTAMP_NONE &&
+                     calendar->start < first_day;
+    for (size_t i = 0; i < calendar->names.count; i++) {
+        const char *text = calendar->names.items[i];
+        if (!open_periods(calendar, position, text, from, now, error) ||
+            (goes_back &&
+             !open_periods(calendar, position, text, calendar->start, first_day - SECOND, error)))
+            return false;
+    }
+    if (calendar->period > SECOND)
+        calendar->first_day =
+            earlier_of(first_day, start_of(earlier_of(from, goes_back ? calendar->start : from),
+                                           calendar->period));
     return true;
 }
 
-bool calendar_open_folders(const struct calendar *calendar, struct position *position,
+bool calendar_open_folders(struct calendar *calendar, struct position *position,
                            struct error *error)
 {
-    struct buffer name = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < calendar->names.count; i++)
-        ok = open_each_period(calendar, position, calendar->names.items[i], &name, error);
-    buffer_free(&name);
-
+    bool ok = open_names(calendar, position, error);
     for (size_t i = 0; i < position->folders.count; i++) {
         struct folder *folder = &position->folders.items[i];
         if (folder->is_fixed || !calendar->period)

@@ -13,6 +13,13 @@ struct calendar {
     int farthest_days;
     int64_t lookback;
     int64_t lookback_offset; /* of the time zone, a lookback ago or now, whichever is lower */
+
+    /* Wall times, or TIMESTAMP_NONE. */
+    int64_t start;     /* start_date */
+    int64_t first_day; /* the first ever opened; set it before calendar_open_folders lowers it */
+
+    bool is_full_refresh;   /* such a run does not go back to the first day */
+    bool has_earlier_start; /* the days before the first are still to be opened */
 };
 
 /* Checks the time zone and the tokens, and adds the parameters that they use to `parameters`. */
@@ -20,7 +27,7 @@ bool calendar_init(struct calendar *calendar, const struct plan_options *options
                    json_t *parameters, struct error *error);
 
 /* Opens this run's folders in the position, and arranges them. */
-bool calendar_open_folders(const struct calendar *calendar, struct position *position,
+bool calendar_open_folders(struct calendar *calendar, struct position *position,
                            struct error *error);
 
 /* Whether an open folder can get no more files than a listing showed that began at this time. */

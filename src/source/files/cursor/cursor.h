@@ -34,9 +34,10 @@ void cursor_begin(struct cursor *cursor);
 /* Before the first object of each listing, or after one that had none. */
 void cursor_note_clock(struct cursor *cursor, int64_t listing_began);
 
-/* Takes every file that the folder's listing shows, and queues it if it is selected and new. */
-void cursor_admit(struct cursor *cursor, struct folder *folder, const struct object *file,
-                  bool is_selected);
+/* Takes every file that the folder's listing shows, and queues it if it is selected and new.
+ * `selection` is the filters' verdict, and the result is the whole one, but for the cap. */
+enum verdict cursor_admit(struct cursor *cursor, struct folder *folder, const struct object *file,
+                          enum verdict selection);
 
 /* Once every listing is complete: drops what need not be remembered, and orders the queue. */
 void cursor_settle(struct cursor *cursor, const struct calendar *calendar);

@@ -4,19 +4,22 @@
 #include "base/memory.h"
 
 /* An empty listing proves nothing: a disk may be unmounted, or a folder renamed for a while. */
-static bool proves_absence(const struct folder *folder, bool has_any_objects)
+static bool proves_absence(const struct folders *folders, const struct folder *folder)
 {
-    if (folder->is_open)
-        return folder->lister->has_objects && !folder->lister->was_listed_in_part;
-    return has_any_objects && folder->closes == TIMESTAMP_NONE;
+    /* A folder that the settings no longer name may lie in one that they do. */
+    const struct folder *lister =
+        folder->is_open ? folder->lister : folders_lister_of(folders, folder->name);
+    return (folder->is_open || (folder->closes == TIMESTAMP_NONE &&
+                                folders_cover(folders, lister->name, folder->name))) &&
+           lister->has_objects && !lister->was_listed_in_part;
 }
 
-static void drop_absent_files(struct position *position, bool has_any_objects)
+static void drop_absent_files(struct position *position)
 {
     for (size_t i = 0; i < position->ledger.count; i++) {
         struct entry *entry = &position->ledger.entries[i];
         struct folder *folder = &position->folders.items[entry->folder];
-        if (!entry->is_listed && proves_absence(folder, has_any_objects)) {
+        if (!entry->is_listed && proves_absence(&position->folders, folder)) {
             entry->kind = ENTRY_DROPPED;
             continue;
         }
@@ -64,7 +67,7 @@ void cursor_settle(struct cursor *cursor, const struct calendar *calendar)
     bool has_any_objects = false;
     for (size_t i = 0; i < position->folders.count; i++)
         has_any_objects |= position->folders.items[i].has_objects;
-    drop_absent_files(position, has_any_objects);
+    drop_absent_files(position);
     finish_folders(cursor, calendar);
     forget_folders(position, calendar);
     ledger_index(&position->ledger);

@@ -15,6 +15,7 @@
 /* One setting's list, of which any one may match. */
 struct patterns {
     const char *setting;
+    enum verdict against;
     bool are_globs;
     struct texts texts;
     pcre2_code **codes;
@@ -81,9 +82,16 @@ struct filter *filter_open(const struct plan_options *options, struct error *err
 {
     struct filter *filter = memory_new(1, sizeof *filter);
     *filter = (struct filter){
-        .wanted = {.setting = "file_pattern", .texts = options->file_patterns},
-        .globs = {.setting = "file_glob", .texts = options->file_globs, .are_globs = true},
-        .excluded = {.setting = "exclude_pattern", .texts = options->exclude_patterns},
+        .wanted = {.setting = "file_pattern",
+                   .against = VERDICT_PATTERN,
+                   .texts = options->file_patterns},
+        .globs = {.setting = "file_glob",
+                  .against = VERDICT_GLOB,
+                  .texts = options->file_globs,
+                  .are_globs = true},
+        .excluded = {.setting = "exclude_pattern",
+                     .against = VERDICT_EXCLUDED,
+                     .texts = options->exclude_patterns},
         .goes_by_extension =
             !options->file_patterns.count && !options->file_globs.count && !options->objects.count,
         .format = format_named(options->format),
@@ -153,17 +161,19 @@ static bool test_any(struct filter *filter, const struct patterns *patterns, con
     return true;
 }
 
-bool filter_test(struct filter *filter, const char *name, size_t folder_size, bool *is_selected,
+bool filter_test(struct filter *filter, const char *name, size_t folder_size, enum verdict *verdict,
                  struct error *error)
 {
     const struct patterns *all[] = {&filter->excluded, &filter->globs, &filter->wanted};
-    *is_selected = !filter->goes_by_extension || format_takes_name(filter->format, name);
-    for (size_t i = 0; i < COUNT_OF(all) && *is_selected; i++) {
+    *verdict = !filter->goes_by_extension || format_takes_name(filter->format, name)
+                   ? VERDICT_READ
+                   : VERDICT_EXTENSION;
+    for (size_t i = 0; i < COUNT_OF(all) && *verdict == VERDICT_READ; i++) {
         bool matches;
         if (!test_any(filter, all[i], name, folder_size, &matches, error))
             return false;
-        if (all[i]->texts.count)
-            *is_selected = matches != (all[i] == &filter->excluded);
+        if (all[i]->texts.count && matches == (all[i] == &filter->excluded))
+            *verdict = all[i]->against;
     }
     return true;
 }

@@ -9,7 +9,7 @@ struct filter *filter_open(const struct plan_options *options, struct error *err
 
 void filter_free(struct filter *filter);
 
-/* Whether all the filters agree on a name that starts with a folder of `folder_size` bytes. A
+/* Which filter, if any, is against a name that starts with a folder of `folder_size` bytes. A
  * match that cannot be decided within the limits is an error. */
-bool filter_test(struct filter *filter, const char *name, size_t folder_size, bool *is_selected,
+bool filter_test(struct filter *filter, const char *name, size_t folder_size, enum verdict *verdict,
                  struct error *error);

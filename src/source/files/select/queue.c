@@ -73,6 +73,8 @@ void queue_close(struct queue *queue)
     sort_without_twins(queue);
     if (queue->cap == 0 || queue->count <= queue->cap)
         return;
+    for (size_t i = queue->cap; i < queue->count; i++)
+        onlooker_tell(queue->onlooker, &queue->files[i], VERDICT_CAPPED);
     queue->left_count += queue->count - queue->cap;
     queue->count = queue->cap;
 
@@ -87,6 +89,7 @@ void queue_close(struct queue *queue)
 void queue_add(struct queue *queue, const struct object *file)
 {
     if (queue->left_count && compare(file, &queue->first_left, queue) >= 0) {
+        onlooker_tell(queue->onlooker, file, VERDICT_CAPPED);
         queue->left_count++;
         return;
     }

@@ -2,7 +2,7 @@
  * the cap, not the number added. */
 #pragma once
 
-#include "store/store.h"
+#include "source/files/select/verdict.h"
 
 enum queue_order {
     ORDER_CREATED, /* then name */
@@ -10,10 +10,11 @@ enum queue_order {
     ORDER_NAME,
 };
 
-/* Set the first two and zero the rest. */
+/* Set the first three and zero the rest. */
 struct queue {
     enum queue_order order;
-    size_t cap; /* 0 is none */
+    size_t cap;                /* 0 is none */
+    struct onlooker *onlooker; /* or NULL */
 
     struct object *files;
     size_t count;

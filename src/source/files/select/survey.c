@@ -32,20 +32,20 @@ static bool is_folder_marker(const struct object *object)
 }
 
 /* A glob looks at the name below the folder, so each folder that holds the file has its say. */
-static bool test_filters(const struct visit *visit, const char *name, bool *is_selected,
+static bool test_filters(const struct visit *visit, const char *name, enum verdict *verdict,
                          struct error *error)
 {
     const struct folders *folders = folders_of(visit->survey);
     const struct folder *lister = folders->open[visit->first];
     size_t end =
         visit->survey->cursor->options->file_globs.count ? folders->open_count : visit->first + 1;
-    *is_selected = false;
-    for (size_t i = visit->first; i < end && folders->open[i]->lister == lister && !*is_selected;
-         i++) {
+    *verdict = VERDICT_GLOB;
+    for (size_t i = visit->first;
+         i < end && folders->open[i]->lister == lister && *verdict == VERDICT_GLOB; i++) {
         const char *folder = folders->open[i]->name;
         if (folders_cover(folders, folder, name) &&
             !filter_test(visit->survey->filter, name, folders->are_objects ? 0 : strlen(folder),
-                         is_selected, error))
+                         verdict, error))
             return false;
     }
     return true;
@@ -60,6 +60,34 @@ static bool is_sure_to_overflow(const struct cursor *cursor)
            queued + ledger->count - ledger->indexed > LIMIT_FINGERPRINTS;
 }
 
+/* For a file that matches the folders and patterns. */
+static bool test_share(struct survey *survey, const char *name, enum verdict *verdict,
+                       struct error *error)
+{
+    const struct plan_options *options = survey->cursor->options;
+    bool is_in_partition = true;
+    if (survey->partition_filter &&
+        !partition_filter_test(survey->partition_filter, name, &is_in_partition, error))
+        return false;
+    if (!is_in_partition) {
+        *verdict = VERDICT_PARTITION;
+        survey->other_partition_count++;
+    } else if (shard_of(&survey->cursor->hash, name, options->shard_count) !=
+               options->shard_index) {
+        *verdict = VERDICT_OTHER_SHARD;
+        survey->other_shard_count++;
+    }
+    return true;
+}
+
+static bool tell(struct onlooker *onlooker, const struct object *object, enum verdict verdict,
+                 struct error *error)
+{
+    onlooker_tell(onlooker, object, verdict);
+    return !onlooker || onlooker->error.kind == ERROR_NONE ||
+           error_set(error, onlooker->error.kind, "%s", onlooker->error.message);
+}
+
 static bool visit_object(void *context, const struct object *object, struct error *error)
 {
     struct visit *visit = context;
@@ -68,28 +96,21 @@ static bool visit_object(void *context, const struct object *object, struct erro
     if (++survey->object_count % PROGRESS_OBJECTS == 0)
         log_info("%s: listed %zu objects so far", cursor->options->table, survey->object_count);
     if (is_folder_marker(object))
-        return true;
-    bool is_selected;
-    if (!stop_check(NULL, error) || !test_filters(visit, object->name, &is_selected, error))
+        return tell(cursor->queue.onlooker, object, VERDICT_FOLDER_MARKER, error);
+    enum verdict verdict;
+    if (!stop_check(NULL, error) || !test_filters(visit, object->name, &verdict, error))
         return false;
-    survey->has_match |= is_selected;
+    survey->has_match |= verdict == VERDICT_READ;
     if (visit->seeks_match_only)
-        return !is_selected || error_set(error, ERROR_INTERRUPTED, "a file matches");
-    if (is_selected && survey->partition_filter) {
-        if (!partition_filter_test(survey->partition_filter, object->name, &is_selected, error))
-            return false;
-        survey->other_partition_count += !is_selected;
-    }
-    if (is_selected) {
-        const struct plan_options *options = cursor->options;
-        is_selected =
-            shard_of(&cursor->hash, object->name, options->shard_count) == options->shard_index;
-        survey->other_shard_count += !is_selected;
-    }
+        return verdict != VERDICT_READ || error_set(error, ERROR_INTERRUPTED, "a file matches");
+    if (verdict == VERDICT_READ && !test_share(survey, object->name, &verdict, error))
+        return false;
     cursor_note_clock(cursor, visit->listing.began);
-    cursor_admit(cursor, folders_of(survey)->open[visit->first], object, is_selected);
+    verdict = cursor_admit(cursor, folders_of(survey)->open[visit->first], object, verdict);
     survey->overflows = is_sure_to_overflow(cursor);
-    return !survey->overflows || error_set(error, ERROR_LIMIT, "too many files");
+    if (survey->overflows)
+        return error_set(error, ERROR_LIMIT, "too many files");
+    return tell(cursor->queue.onlooker, object, verdict, error);
 }
 
 static bool ask_for_object(struct visit *visit, const struct folder *folder, struct error *error)
@@ -119,10 +140,10 @@ static bool list_folder(struct survey *survey, size_t index, bool seeks_match_on
     if (folders_of(survey)->are_objects) {
         ok = ask_for_object(&visit, folder, error);
     } else {
+        bool needs_all = folder->owes_files || survey->cursor->queue.onlooker;
         /* A copy, since passing over files moves the folder's last name. */
-        char *offset = folder->last_name && !folder->owes_files
-                           ? memory_copy_text(view_of(folder->last_name))
-                           : NULL;
+        char *offset =
+            folder->last_name && !needs_all ? memory_copy_text(view_of(folder->last_name)) : NULL;
         visit.listing.start_offset = offset;
         folder->was_listed_in_part = offset != NULL;
         ok = survey->store->list(survey->store, &visit.listing, error);

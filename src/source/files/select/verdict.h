@@ -1,0 +1,39 @@
+/* What a run does with a listed object, and why. */
+#pragma once
+
+#include "store/store.h"
+
+enum verdict {
+    VERDICT_READ, /* or, from one test among several: nothing against it */
+    VERDICT_FOLDER_MARKER,
+    VERDICT_EXTENSION,
+    VERDICT_EXCLUDED,
+    VERDICT_GLOB,
+    VERDICT_PATTERN,
+    VERDICT_PARTITION,
+    VERDICT_OTHER_SHARD,
+    VERDICT_START_DATE,
+    VERDICT_MAX_AGE,
+    VERDICT_FORGOTTEN,
+    VERDICT_ALREADY_READ,
+    VERDICT_BELOW_CURSOR,
+    VERDICT_SKIPPED,
+    VERDICT_PASSED_OVER,
+    VERDICT_UNFINALIZED,
+    VERDICT_CAPPED,
+    VERDICT_COUNT,
+};
+
+/* Hears of each listed object that the run will not read, as soon as that is known. */
+struct onlooker {
+    void (*leave_out)(struct onlooker *onlooker, const struct object *object, enum verdict verdict);
+    struct error error; /* setting it ends the listing */
+};
+
+/* The onlooker may be NULL. */
+static inline void onlooker_tell(struct onlooker *onlooker, const struct object *object,
+                                 enum verdict verdict)
+{
+    if (onlooker && verdict != VERDICT_READ)
+        onlooker->leave_out(onlooker, object, verdict);
+}
