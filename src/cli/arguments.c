@@ -30,7 +30,7 @@ static const struct usage {
     [COMMAND_SYNC] = {"a sync", "csp"},  [COMMAND_DISCOVER] = {"--discover", "dcsp"},
     [COMMAND_TEST] = {"--test", "Ecsp"}, [COMMAND_ABOUT] = {"--about", "BFcsp"},
     [COMMAND_LIST] = {"list", "cspTAF"}, [COMMAND_PREVIEW] = {"preview", "cpTR"},
-    [COMMAND_INIT] = {"init", "c"},      [COMMAND_RESET] = {"reset", "csTNS"},
+    [COMMAND_INIT] = {"init", "c"},      [COMMAND_RESET] = {"reset", "cspTNS"},
 };
 
 static bool set_command(struct arguments *arguments, enum command command, struct error *error)
