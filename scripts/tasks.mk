@@ -11,7 +11,7 @@ make demo          sync the sample events twice
 make test          unit and black-box tests (PYTEST_ARGS="-k cursor")
 make sanitize      the same under ASan and UBSan (sanitize-address), then TSan (sanitize-thread)
 make fuzz          run each fuzzer (FUZZ=name, FUZZ_SECONDS=$(FUZZ_SECONDS), FUZZ_ARGS=-seed=1)
-make interop       fake-gcs-server, Google's client and target-duckdb, end to end
+make interop       from fake-gcs-server through Meltano into PostgreSQL and DuckDB
 make lint          layout, static analysis, warnings, layers and types (ONLY="src/json tests/unit")
 make format        rewrite sources in the project's layout (ONLY, likewise)
 make generate      rewrite the settings page and the Meltano definition from the schema
@@ -102,10 +102,14 @@ $(FAKE_GCS_SERVER):
 	GOBIN=$(@D) go install github.com/fsouza/fake-gcs-server@$(FAKE_GCS_SERVER_VERSION)
 
 interop: $(FAKE_GCS_SERVER)
-	$(call need,build python)
+	$(call need,build python interop)
 	$(call venv,interop)
+	$(call venv,meltano)
+	$(call venv,target-postgres)
 	@$(MAKE) $(SUBMAKE) -s all
 	@TAP_PROGRAM=$(abspath $(BUILD)/tap-gcs-files) FAKE_GCS_SERVER=$(FAKE_GCS_SERVER) \
+		MELTANO=$(abspath $(TOOLS))/meltano/bin/meltano \
+		TARGET_POSTGRES=$(abspath $(TOOLS))/target-postgres/bin/target-postgres \
 		$(TOOLS)/interop/bin/pytest -q tests/interop $(PYTEST_ARGS)
 
 # Benchmarks

@@ -1,11 +1,11 @@
-"""The software around the tap, none of it ours: fake-gcs-server, Google's client, target-duckdb."""
+"""The software around the tap, none of it ours: a bucket, Meltano, two targets, two databases."""
 
 import json
 import os
-import socket
+import socketserver
 import subprocess
 import sys
-import time
+import threading
 import uuid
 from pathlib import Path
 
@@ -14,7 +14,8 @@ import pytest
 from google.auth.credentials import AnonymousCredentials
 from google.cloud import storage
 
-NO_DOWNLOADS = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false"}
+from interop.project import Project
+from interop.warehouses import NO_DOWNLOADS, DuckDB, Postgres, free_port, postgres_cluster, running
 
 
 @pytest.fixture(scope="session")
@@ -25,32 +26,71 @@ def server_log(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def endpoint(server_log):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
     command = [os.environ["FAKE_GCS_SERVER"], "-scheme=http", "-host=127.0.0.1", f"-port={port}"]
     command += ["-backend=memory", f"-external-url={url}"]
-    with (
-        server_log.open("w") as out,
-        subprocess.Popen(command, stdout=out, stderr=out, env={}) as server,
-    ):
-        try:
-            deadline = time.monotonic() + 60
-            while "server started" not in server_log.read_text():
-                assert server.poll() is None and time.monotonic() < deadline, server_log.read_text()
-                time.sleep(0.05)
-            yield url
-        finally:
-            server.kill()
+    with running(command, server_log, "server started"):
+        yield url
+
+
+@pytest.fixture(scope="session")
+def new_bucket(endpoint):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NO_GCE_CHECK", "true")
+        patch.setenv("no_proxy", "127.0.0.1")
+        patch.setenv("STORAGE_EMULATOR_HOST", endpoint)
+        client = storage.Client(project="interop", credentials=AnonymousCredentials())
+        yield lambda: client.create_bucket(f"events-{uuid.uuid4().hex}")
 
 
 @pytest.fixture
-def bucket(endpoint, monkeypatch):
-    monkeypatch.setenv("NO_GCE_CHECK", "true")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setenv("STORAGE_EMULATOR_HOST", endpoint)
-    client = storage.Client(project="interop", credentials=AnonymousCredentials())
-    return client.create_bucket(f"events-{uuid.uuid4().hex}")
+def bucket(new_bucket):
+    return new_bucket()
+
+
+@pytest.fixture(scope="session")
+def network(endpoint):
+    """Variables that lead to the bucket, and all else to a proxy that only takes note."""
+    attempts = []
+
+    class Refuse(socketserver.StreamRequestHandler):
+        def handle(self):
+            attempts.append(self.rfile.readline())
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Refuse) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{proxy.server_address[1]}"
+        yield {
+            "STORAGE_EMULATOR_HOST": endpoint,
+            "MELTANO_HUB_URL": url,
+            "http_proxy": url,
+            "https_proxy": url,
+            "no_proxy": "127.0.0.1",
+        }
+        proxy.shutdown()
+    assert attempts == [], "telemetry, a version check or a Hub look-up is on"
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with postgres_cluster() as settings:
+        yield settings
+
+
+@pytest.fixture(scope="session")
+def new_project(tmp_path_factory, new_bucket, cluster, network):
+    def make(database):
+        folder = tmp_path_factory.mktemp(database)
+        warehouse = Postgres(cluster) if database == "postgres" else DuckDB(folder)
+        return Project(folder, new_bucket(), warehouse, network)
+
+    return make
+
+
+@pytest.fixture(scope="module", params=["postgres", "duckdb"])
+def database(request):
+    return request.param
 
 
 class Pipeline:

@@ -7,6 +7,7 @@ from hashlib import sha256
 
 import pytest
 
+from interop.project import put
 from support.events import PUBLISHED, pubsub_file
 
 BY_HASH = {"primary_keys": ["_sdc_record_hash"]}
@@ -22,14 +23,6 @@ def event(key, **more):
 
 def events(*keys, **options):
     return pubsub_file([event(key) for key in keys], **options)
-
-
-def put(bucket, name, content, **properties):
-    blob = bucket.blob(name)
-    for key, value in properties.items():
-        setattr(blob, key, value)
-    blob.upload_from_string(content, content_type="application/octet-stream")
-    return blob
 
 
 def keys_of(pipeline):
