@@ -23,6 +23,8 @@ static bool run(struct tap *tap, const struct arguments *arguments, struct error
         return command_preview(tap, arguments, error);
     if (arguments->command == COMMAND_DISCOVER)
         return command_discover(tap, error);
+    if (arguments->command == COMMAND_LIST)
+        return command_list(tap, arguments, error);
     if (arguments->command == COMMAND_RESET)
         return command_reset(tap, arguments, error);
     return command_sync(tap, arguments, error);

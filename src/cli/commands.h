@@ -13,6 +13,7 @@ bool command_init(struct tap *tap, const char *location, struct error *error);
 /* These take a tap that is configured. */
 bool command_preview(struct tap *tap, const struct arguments *arguments, struct error *error);
 bool command_discover(struct tap *tap, struct error *error);
+bool command_list(struct tap *tap, const struct arguments *arguments, struct error *error);
 bool command_reset(struct tap *tap, const struct arguments *arguments, struct error *error);
 
 /* Also --test, which is a trial of it. */

@@ -1,0 +1,203 @@
+/* A dry run. Objects that are left out are printed as the listing shows them, so none is kept. */
+#include "cli/commands.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/stop.h"
+#include "base/timestamp.h"
+#include "cli/preview/shown.h"
+#include "io/output.h"
+#include "row/row.h"
+
+#define LINE_FORMAT "  %-17s  %10s  %-20s  "
+
+static const char *const reasons[VERDICT_COUNT] = {
+    [VERDICT_READ] = "read",
+    [VERDICT_FOLDER_MARKER] = "folder_marker",
+    [VERDICT_EXTENSION] = "extension",
+    [VERDICT_EXCLUDED] = "exclude_pattern",
+    [VERDICT_GLOB] = "file_glob",
+    [VERDICT_PATTERN] = "file_pattern",
+    [VERDICT_PARTITION] = "partition_filter",
+    [VERDICT_OTHER_SHARD] = "other_shard",
+    [VERDICT_START_DATE] = "start_date",
+    [VERDICT_MAX_AGE] = "max_age",
+    [VERDICT_FORGOTTEN] = "forget_after",
+    [VERDICT_ALREADY_READ] = "already_read",
+    [VERDICT_BELOW_CURSOR] = "below_cursor",
+    [VERDICT_SKIPPED] = "skipped",
+    [VERDICT_PASSED_OVER] = "passed_over",
+    [VERDICT_UNFINALIZED] = "not_finalized",
+    [VERDICT_CAPPED] = "max_files_per_run",
+};
+
+/* Of one table. */
+struct report {
+    struct onlooker onlooker;
+    const struct table *table;
+    const char *root;
+    bool is_json;
+
+    struct buffer out;
+    struct buffer path;
+    bool has_heading;
+    size_t counts[VERDICT_COUNT];
+    uint64_t bytes_to_read;
+};
+
+struct size_text {
+    char text[16];
+};
+
+static struct size_text size_text(uint64_t bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 1024; unit++)
+        amount /= 1024;
+    struct size_text result;
+    snprintf(result.text, sizeof result.text, "%.*f %s", unit > 0, amount, units[unit]);
+    return result;
+}
+
+static void append_json(struct report *report, uint64_t size, int64_t time, enum verdict verdict)
+{
+    struct buffer *out = &report->out;
+    buffer_append(out, VIEW("{\"table\":"));
+    row_write_value(out, VALUE_STRING, view_of(table_name(report->table)));
+    buffer_append(out, VIEW(",\"path\":"));
+    row_write_value(out, VALUE_STRING, buffer_view(&report->path));
+    buffer_format(out, ",\"size\":%" PRIu64 ",\"time\":\"%s\",", size, timestamp_text(time).text);
+    if (verdict == VERDICT_READ)
+        buffer_append(out, VIEW("\"read\":true,\"reason\":null}\n"));
+    else
+        buffer_format(out, "\"read\":false,\"reason\":\"%s\"}\n", reasons[verdict]);
+}
+
+static void append_text(struct report *report, uint64_t size, int64_t time, enum verdict verdict)
+{
+    struct buffer *out = &report->out;
+    if (!report->has_heading)
+        buffer_format(out, "%s\n" LINE_FORMAT "PATH\n", table_name(report->table), "STATUS", "SIZE",
+                      "TIME");
+    report->has_heading = true;
+    char second[24];
+    snprintf(second, sizeof second, "%.19sZ", timestamp_text(time).text);
+    struct shown path = shown_of(buffer_view(&report->path));
+    buffer_format(out, LINE_FORMAT "%s\n", reasons[verdict], size_text(size).text, second,
+                  path.text);
+    free(path.text);
+}
+
+static void flush(struct report *report)
+{
+    if (report->onlooker.error.kind == ERROR_NONE)
+        output_write_until_stopped(buffer_view(&report->out), &report->onlooker.error);
+    report->out.size = 0;
+}
+
+static void print_object(struct onlooker *onlooker, const struct object *object,
+                         enum verdict verdict)
+{
+    struct report *report = (struct report *)onlooker;
+    report->counts[verdict]++;
+    report->path.size = 0;
+    buffer_format(&report->path, "%s%s", report->root, object->name);
+    int64_t time = plan_file_time(report->table->plan, object);
+    (report->is_json ? append_json : append_text)(report, object->size, time, verdict);
+    if (report->out.size >= 64 * KIB)
+        flush(report);
+}
+
+static void append_totals(struct report *report)
+{
+    struct buffer *out = &report->out;
+    size_t count = report->counts[VERDICT_READ];
+    report->counts[VERDICT_CAPPED] = plan_backlog(report->table->plan);
+    buffer_format(out, "%s: the next sync reads %zu file%s, %s", table_name(report->table), count,
+                  count == 1 ? "" : "s", size_text(report->bytes_to_read).text);
+    const char *separator = "; left out:";
+    for (size_t verdict = VERDICT_READ + 1; verdict < VERDICT_COUNT; verdict++) {
+        if (report->counts[verdict] == 0)
+            continue;
+        buffer_format(out, "%s %zu %s", separator, report->counts[verdict], reasons[verdict]);
+        separator = ",";
+    }
+    buffer_append_byte(out, '\n');
+}
+
+static void print_files(struct report *report)
+{
+    size_t count;
+    const struct object *files = plan_files(report->table->plan, &count);
+    for (size_t i = 0; i < count && report->onlooker.error.kind == ERROR_NONE; i++) {
+        report->bytes_to_read += files[i].size;
+        print_object(&report->onlooker, &files[i], VERDICT_READ);
+    }
+    if (!report->is_json)
+        append_totals(report);
+}
+
+static bool list_table(const struct tap *tap, const struct table *table,
+                       const struct arguments *arguments, struct error *error)
+{
+    struct report report = {.onlooker.leave_out = print_object,
+                            .table = table,
+                            .root = tap->store->root,
+                            .is_json = arguments->format == OUTPUT_JSON};
+    plan_show(table->plan, arguments->all ? &report.onlooker : NULL);
+    bool is_listed = plan_list(table->plan, error);
+    plan_show(table->plan, NULL);
+    if (is_listed)
+        print_files(&report);
+    flush(&report);
+    buffer_free(&report.out);
+    buffer_free(&report.path);
+    if (report.onlooker.error.kind == ERROR_NONE)
+        return is_listed;
+    *error = report.onlooker.error;
+    return false;
+}
+
+static bool resume_tables(struct tap *tap, const char *wanted, struct error *error)
+{
+    bool is_known = !wanted;
+    for (struct table *table = tap->tables; table < tap->tables + tap->table_count; table++) {
+        if (wanted && strcmp(wanted, table_name(table)) != 0)
+            continue;
+        is_known = true;
+        if (!table->shape.stream.is_selected)
+            log_info("%s: the catalog does not select it, so nothing is read", table_name(table));
+        else if (!tap_resume_table(tap, table, true, error))
+            return false;
+    }
+    return is_known ||
+           error_set(error, ERROR_CONFIG,
+                     "--table %s: the config has no such table; give the name of one", wanted);
+}
+
+bool command_list(struct tap *tap, const struct arguments *arguments, struct error *error)
+{
+    if (!tap_load_catalog(tap, arguments->catalog, error) ||
+        !tap_load_state(tap, arguments->state, error) || !tap_open_store(tap, error) ||
+        !resume_tables(tap, arguments->table, error))
+        return false;
+
+    /* As in a sync, one table's failure does not stop the others. */
+    enum error_kind failure = ERROR_NONE;
+    for (size_t i = 0; i < tap->table_count && !stop_signal() && !output_is_broken(); i++) {
+        const struct table *table = &tap->tables[i];
+        if (!table->plan || list_table(tap, table, arguments, error))
+            continue;
+        failure = failure == ERROR_CONFIG ? failure : error->kind;
+        if (error->kind != ERROR_INTERRUPTED)
+            log_error("%s: %s", table_name(table), error->message);
+    }
+    *error = (struct error){.kind = failure};
+    return failure == ERROR_NONE;
+}
