@@ -1,5 +1,6 @@
 #include "format/header.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "base/limits.h"
@@ -25,47 +26,126 @@ struct view header_trim(struct view cell)
     return cell;
 }
 
+/* A number, date, time or mail address, which is seldom the name of a column. */
+static bool is_value(struct view cell)
+{
+    bool has_digit = false, has_word = false;
+    for (size_t i = 0; i < cell.size; i++) {
+        unsigned char byte = (unsigned char)cell.data[i];
+        has_digit |= isdigit(byte) != 0;
+        has_word |= byte >= 0x80 || (isalpha(byte) && !(has_digit && strchr("TZ", byte)));
+    }
+    return (has_digit && !has_word) ||
+           (memchr(cell.data + 1, '@', cell.size - 1) && !memchr(cell.data, ' ', cell.size));
+}
+
+/* Years and their months and days do name columns. */
+static bool is_period(struct view cell)
+{
+    return (view_starts_with(cell, VIEW("19")) || view_starts_with(cell, VIEW("20"))) &&
+           cell.size >= 4 && isdigit((unsigned char)cell.data[2]) &&
+           isdigit((unsigned char)cell.data[3]) && (cell.size == 4 || cell.data[4] == '-');
+}
+
 void outline_add(struct outline *outline, size_t index, struct view text)
 {
     outline->cells = index + 1;
-    if (header_trim(text).size) {
-        outline->filled++;
-        outline->width = index + 1;
+    text = header_trim(text);
+    if (text.size == 0)
+        return;
+    if (is_value(text)) {
+        outline->starts_with_value |= outline->filled == 0;
+        outline->has_amount |= !is_period(text);
+        outline->has_value = true;
     }
+    outline->filled++;
+    outline->width = index + 1;
+}
+
+static size_t count_filled(const struct outline *rows, size_t count)
+{
+    size_t filled = 0;
+    for (size_t i = 0; i < count; i++)
+        filled += rows[i].filled > 0;
+    return filled;
+}
+
+bool header_is_evident(const struct outline *rows, size_t count)
+{
+    size_t with_values = 0;
+    for (size_t i = 1; i < count; i++)
+        with_values += rows[i].has_value;
+    return !rows[0].has_amount && !rows[0].starts_with_value &&
+           2 * with_values > count_filled(rows + 1, count - 1);
 }
 
 /* Whether most rows are wider than `width`, so that one stray cell does not make a table. */
 static bool is_wider_table(const struct outline *rows, size_t count, size_t width,
                            bool counts_empty_cells)
 {
-    size_t filled = 0, wider = 0;
-    for (size_t i = 0; i < count; i++) {
-        filled += rows[i].filled > 0;
+    size_t wider = 0;
+    for (size_t i = 0; i < count; i++)
         wider += rows[i].filled && (counts_empty_cells ? rows[i].cells : rows[i].width) > width;
-    }
-    return 2 * wider > filled;
+    return 2 * wider > count_filled(rows, count);
 }
 
-static bool is_under_title(const struct outline *rows, size_t count, size_t header)
+/* The filled rows above one that may be the header. */
+struct title {
+    size_t rows;
+    size_t widest;    /* in filled cells */
+    size_t even_rows; /* with several filled cells, and as many as the row above has */
+    size_t values;    /* in rows that start with one and are filled like the row above */
+};
+
+/* False if the rows above `header` do not have the shape of a title. */
+static bool measure_title(const struct outline *rows, size_t header, struct title *title)
 {
-    size_t title_rows = 0, widest = 0;
+    const struct outline *names = &rows[header], *below = NULL;
     bool has_gap = false;
     for (size_t i = header; i--;) {
         const struct outline *row = &rows[i];
         has_gap |= row->filled == 0;
         if (row->filled == 0)
             continue;
-        /* A centred title may stand as far to the right as the table reaches. */
-        bool is_narrower = row->width < rows[header].width || row->filled + 1 < rows[header].filled;
-        if (!is_narrower || (row->filled > 1 && !has_gap) || ++title_rows > MOST_TITLE_ROWS)
+        /* A title may stand as far to the right as the table reaches, but so does a header that
+         * names only its last column. */
+        bool may_stand_right = i + 1 < header && !names->has_amount;
+        bool is_narrower =
+            row->width < names->width || (may_stand_right && row->filled + 1 < names->filled);
+        if (!is_narrower || (row->filled > 1 && !has_gap) || ++title->rows > MOST_TITLE_ROWS)
             return false;
-        widest = size_max(widest, row->filled);
+        title->widest = size_max(title->widest, row->filled);
+        if (below && below->filled == row->filled) {
+            title->even_rows += row->filled > 1;
+            title->values += below->starts_with_value ? below->filled : 0;
+        }
+        below = row;
     }
-    if (rows[header].filled <= widest)
+    return names->filled > title->widest;
+}
+
+/* A wrong yes loses data and a wrong no only misnames columns, so any doubt is a no. */
+static bool is_under_title(const struct outline *rows, size_t count, size_t header)
+{
+    struct title title = {0};
+    if (!measure_title(rows, header, &title) || title.values > 1)
         return false;
-    bool is_set_apart = rows[header - 1].filled == 0;
-    return (is_set_apart && title_rows == 1 && widest == 1) ||
-           is_wider_table(rows + header, count - header, widest, is_set_apart || title_rows == 1);
+    const struct outline *table = rows + header;
+    const size_t size = count - header, records = count_filled(table, size) - 1;
+    const bool is_set_apart = rows[header - 1].filled == 0;
+    if (is_set_apart && title.rows == 1 && title.widest == 1 && !table->has_amount)
+        return true;
+    /* A trailer, a total, or a record with one more cell. */
+    if (records == 0 || table->starts_with_value)
+        return false;
+    if (table->has_amount &&
+        (title.widest > 1 || title.rows > records || (!is_set_apart && table->filled == 2)))
+        return false;
+    if (header_is_evident(table, size) && title.widest == 1)
+        return true;
+    bool may_be_one_table = title.even_rows > 1 && table->filled == title.widest + 1;
+    return (!may_be_one_table || header_is_evident(table, size)) &&
+           is_wider_table(table, size, title.widest, is_set_apart || title.rows == 1);
 }
 
 size_t header_find(const struct outline *rows, size_t count)
@@ -80,17 +160,23 @@ size_t header_find(const struct outline *rows, size_t count)
     return header;
 }
 
-void header_note_title(const struct outline *rows, size_t header, const char *path,
+void header_note_title(const struct outline *rows, size_t count, size_t header, const char *path,
                        const char *setting)
 {
-    for (size_t i = 0; i < header; i++) {
-        if (rows[i].filled) {
-            log_info("%s: the header is row %zu, and the title above it is passed over; if that is "
-                     "wrong, set %s",
-                     path, header + 1, setting);
-            return;
-        }
-    }
+    size_t dropped = count_filled(rows, header);
+    if (dropped == 0)
+        return;
+    bool may_be_data = dropped > count_filled(rows + header, count - header);
+    for (size_t i = 0; i < header; i++)
+        may_be_data |= rows[i].filled > 1;
+    if (may_be_data)
+        log_warning("%s: the header is taken to be row %zu, and what is above it is passed over as "
+                    "a title, though it could be data; set %s to 0 to read it, or to %zu to agree",
+                    path, header + 1, setting, header);
+    else
+        log_info("%s: the header is row %zu, and the title above it is passed over; if that is "
+                 "wrong, set %s",
+                 path, header + 1, setting);
 }
 
 static json_t *find_name(const struct header *header, struct view name)

@@ -11,9 +11,12 @@
 
 /* The outline of a row. Zeroed, it is an empty one. */
 struct outline {
-    size_t filled; /* cells that hold more than padding */
-    size_t width;  /* cells up to the last filled one */
-    size_t cells;  /* cells up to the last that the file spells out */
+    size_t filled;   /* cells that hold more than padding */
+    size_t width;    /* cells up to the last filled one */
+    size_t cells;    /* cells up to the last that the file spells out */
+    bool has_value;  /* a number, date, time or mail address */
+    bool has_amount; /* a value that is no year or ISO date */
+    bool starts_with_value;
 };
 
 /* Adds the cell at `index`, from 0. Cells come from left to right, and may be left out. */
@@ -23,8 +26,12 @@ void outline_add(struct outline *outline, size_t index, struct view text);
  * it are empty, or a title. */
 size_t header_find(const struct outline *rows, size_t count);
 
-/* Logs the title above `rows[header]`, if there is one. `setting` is that format's skip_rows. */
-void header_note_title(const struct outline *rows, size_t header, const char *path,
+/* Whether the first of these rows holds only names, and most of the others a value. */
+bool header_is_evident(const struct outline *rows, size_t count);
+
+/* Logs the title above `rows[header]`, if there is one, as a warning if it could be data. `setting`
+ * is that format's skip_rows. */
+void header_note_title(const struct outline *rows, size_t count, size_t header, const char *path,
                        const char *setting);
 
 /* Source names, all different, of VALUE_STRING columns. Zeroed, it has none. */

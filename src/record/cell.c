@@ -13,18 +13,19 @@ struct cell {
     enum value_kind kind;
     struct view text;
     bool is_checked; /* it is known to be what its kind says, and to hold no NUL */
+    bool is_native;
 };
 
-static const struct cell null_cell = {VALUE_NULL, {"", 0}, true};
+static const struct cell null_cell = {VALUE_NULL, {"", 0}, true, false};
 
 static struct cell text_cell(struct view text)
 {
-    return (struct cell){VALUE_STRING, text, true};
+    return (struct cell){VALUE_STRING, text, true, false};
 }
 
 static struct cell field_cell(const struct field *field)
 {
-    return (struct cell){field->kind, field->value, field->kind != VALUE_STRING};
+    return (struct cell){field->kind, field->value, field->kind != VALUE_STRING, field->is_native};
 }
 
 static inline struct cell json_cell(struct record *record, const char *column, struct view json)
@@ -32,14 +33,14 @@ static inline struct cell json_cell(struct record *record, const char *column, s
     if (!json.data || json.data[0] == 'n')
         return null_cell;
     if (json.data[0] != '"')
-        return (struct cell){json.data[0] <= '9' ? VALUE_NUMBER : VALUE_JSON, json, false};
+        return (struct cell){json.data[0] <= '9' ? VALUE_NUMBER : VALUE_JSON, json, false, false};
     struct view content = {json.data + 1, json.size - 2};
     if (!memchr(content.data, '\\', content.size))
         return text_cell(content);
     record->unescaped.size = 0;
     if (!json_unescape(&record->unescaped, content))
         record_add_problem(record, "%s: half a surrogate pair became U+FFFD", column);
-    return (struct cell){VALUE_STRING, buffer_view(&record->unescaped), false};
+    return (struct cell){VALUE_STRING, buffer_view(&record->unescaped), false, false};
 }
 
 static struct cell query_cell(struct record *record, const char *column, const struct query *query)
@@ -100,7 +101,7 @@ static struct cell cell_of(const struct layout *layout, const struct shape_colum
         return record->is_scanned ? query_cell(record, column->name, source->query) : null_cell;
     case ORIGIN_PAYLOAD: {
         if (!layout->shape->options.has_columns)
-            return (struct cell){record->payload_kind, record->payload, true};
+            return (struct cell){record->payload_kind, record->payload, true, false};
         struct view extra = items_finish_extra(record);
         return extra.size ? text_cell(extra) : null_cell;
     }
@@ -138,13 +139,15 @@ static struct cell fit_type(struct record *record, const struct stream_column *c
                    column->type == COLUMN_BOOLEAN;
     enum value_kind kind = is_bare ? VALUE_JSON : VALUE_STRING;
     if (cell.is_checked && cast_type_of(cell.kind) == column->type)
-        return (struct cell){kind, cell.text, true};
+        return (struct cell){kind, cell.text, true, false};
     record->rewritten.size = 0;
-    const char *fault =
-        cast_value(column->type, spelling, cell.kind, cell.text, &record->rewritten);
+    const struct spelling own =
+        cell.is_native ? cast_native_spelling(spelling, cell.text) : *spelling;
+    const char *fault = cast_value(column->type, &own, cell.kind, cell.text, &record->rewritten);
     if (!fault)
-        return record->rewritten.size ? (struct cell){kind, buffer_view(&record->rewritten), true}
-                                      : null_cell;
+        return record->rewritten.size
+                   ? (struct cell){kind, buffer_view(&record->rewritten), true, false}
+                   : null_cell;
     if (cell.kind == VALUE_BYTES || cell.text.size > MOST_QUOTED_BYTES)
         record_add_problem(record, "%s: the value %s", column->name, fault);
     else

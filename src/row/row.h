@@ -24,6 +24,7 @@ enum value_kind {
 struct field {
     struct view name;
     enum value_kind kind;
+    bool is_native; /* VALUE_STRING that the tap spelled, for a number or date of the format */
     struct view value;
     struct view encoded; /* its part of the row's original bytes, where the format has such */
 };

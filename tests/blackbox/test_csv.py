@@ -1,6 +1,7 @@
 """CSV and TSV files, as programs write them and as people save them."""
 
 import csv
+import gzip
 import hashlib
 import io
 import json
@@ -10,6 +11,7 @@ from datetime import UTC, datetime
 import pytest
 
 from support.tap import CORPUS
+from support.titles import TITLED, UNTITLED, filled_cells
 
 
 @pytest.fixture
@@ -44,6 +46,10 @@ SAVED_FORMS = {
     "many empty rows": "\n" * 70 + ";;\n" * 150 + "id;name\n1;Zoë\n2;b\n",
     "trailing delimiters": "id,name,\n1,Zoë,\n2,b,\n",
     "a spreadsheet's width": "".join(r + "," * 16382 + "\n" for r in ("id,name", "1,Zoë", "2,b")),
+    "spaced in some rows": "id, name\n1, Zoë\n2,b\n",
+    "ctrl-z": "id,name\r\n1,Zoë\r\n2,b\r\n\x1a",
+    "ctrl-z after a cell": 'id,name\n1,Zoë\n2,"b"\x1a\x1a',
+    "ctrl-z as a line": "id,name\n1,Zoë\n2,b\n\x1a\n",
     "title": "Report\nid,name\n1,Zoë\n2,b\n",
     "padded titles": "Report;\nMarch;\n;\nid;name\n1;Zoë\n2;b\n",
     "title with a comma": "Sales, 2026\n\nid;name\n1;Zoë\n2;b\n",
@@ -96,6 +102,8 @@ def test_the_hashed_bytes_are_fixed(read):
         ),
         ("v,v,v_2\n1,2,3\n", [{"v": "1", "v_3": "2", "v_2": "3"}]),
         ("a,column_3\n1,2,3\n", [{"a": "1", "column_3": "2", "column_3_2": "3"}]),
+        ("a\n\x1a\nx\x1a\n", [{"a": "\x1a"}, {"a": "x\x1a"}]),
+        ("\x1a", []),
         ("a,b\n", []),
         ("a,b", []),
         ("\ufeff", []),
@@ -104,6 +112,55 @@ def test_the_hashed_bytes_are_fixed(read):
 )
 def test_shapes(read, text, rows):
     assert read(text).payloads == rows
+
+
+@pytest.mark.parametrize("table", UNTITLED)
+def test_data_is_not_taken_for_a_title(read, table):
+    run = read(table.replace("/", "\n") + "\n", delimiter=",")
+    assert filled_cells(run.payloads) == UNTITLED[table]
+    assert "title" not in run.stderr
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+@pytest.mark.parametrize(("title", "table", "warns"), TITLED)
+def test_a_title_is_passed_over(read, title, table, warns, delimiter):
+    run = read(f"{title}/{table}/".replace("/", "\n").replace(",", delimiter))
+    header, *rows = (row.split(",") for row in table.split("/"))
+    assert [list(row) for row in run.payloads] == [header] * len(rows)
+    assert filled_cells(run.payloads) == rows
+    assert ["csv.skip_rows" in warning for warning in run.warnings] == [True] * warns
+
+
+def test_a_title_is_found_above_a_very_long_record(read):
+    assert read("Report\na,b\n1," + "x" * 2**21).payloads == [{"a": "1", "b": "x" * 2**21}]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("a.csv", ["red", "blue", "green", "red|blue"]),
+        ("a.csv", ["red", "blue", "green", "red|blue", "blue|green"]),
+        ("a.csv", ["a@x;b@x", "c@x;d@x", "e@x"]),
+        ("a.csv", ["a@x;b@x", "c@x;d@x"]),
+        ("a.csv", ["a;b", "c;d", "e;f", "g;h", "i"]),
+        ("a.csv", ["a|b", "c|d|e"]),
+        ("a.csv", ["1;2", "3;4"]),
+        ("a.tsv", ["x,y", "z,w"]),
+        ("a.TSV.gz", ["x,y", "z,w"]),
+    ],
+)
+def test_lists_in_one_column_are_not_split(tap, folder, name, cells):
+    content = "\n".join(["v", *cells, ""]).encode()
+    folder.put(name, gzip.compress(content) if name.endswith(".gz") else content)
+    run = tap.run(folder.config(file_format="csv", schema_mode="raw"))
+    assert run.payloads == [{"v": cell} for cell in cells]
+
+
+def test_a_tsv_file_prefers_tabs_but_may_lack_them(tap, folder):
+    folder.put("a.tsv", b"a,b,c\td\n1,2,3\t4\n")
+    folder.put("b.tsv", b"a,b\n1,2\n")
+    run = tap.run(folder.config(file_format="csv", schema_mode="raw"))
+    assert run.payloads == [{"a,b,c": "1,2,3", "d": "4"}, {"a": "1", "b": "2"}]
 
 
 def test_ragged_rows_lose_nothing(read):
@@ -137,6 +194,7 @@ def test_a_second_header_row_draws_a_warning(read):
         ({"skip_rows": 1}, '"junk\na,b\n1,2\n', {"a": "1", "b": "2"}),
         ({"skip_rows": 0, "delimiter": ","}, "a\n1,2\n", {"a": "1", "column_2": "2"}),
         ({"columns": ["a", "b"]}, "\n" * 99 + "1,5;2\n", {"a": "1,5", "b": "2"}),
+        ({"columns": ["a", "b"]}, "x, y\n", {"a": "x", "b": " y"}),
         ({"columns": ["a"]}, "1,5\n", {"a": "1,5"}),
         ({"columns": ["a", "b"], "skip_rows": 1}, "x,y\n1,2\n", {"a": "1", "b": "2"}),
     ],
@@ -183,8 +241,11 @@ def test_senseless_options_are_refused(read, setting, value):
         ("id,v\n1,x\n".encode("utf-16-be"), ["encoding to utf-16be"]),
         (b"a," * 10000 + b"a\n", ["line 1", "10000 columns"]),
         (b"a,b\n" + b"1," * 10001 + b"\n", ["line 2", "10000 columns"]),
+        ("名,v\n1,x\n".encode("utf-16-le"), ["line 1", "NUL", "encoding"]),
+        (b"id,v\0\n1,x\n", ["line 1", "NUL", "encoding"]),
+        (b'Report\na,b\n1,"x\n', ["line 3", "not closed"]),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_a_bad_file_names_its_line_and_remedy(read, content, words):
     error = read(content, expect=1).error

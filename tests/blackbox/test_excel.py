@@ -15,6 +15,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum
 from xlwt.CompoundDoc import XlsDoc
 
 from support.tap import CORPUS
+from support.titles import TITLED, UNTITLED, filled_cells
 from support.workbooks import (
     by_openpyxl,
     by_xlsxwriter,
@@ -151,6 +152,42 @@ def test_titles_empty_rows_and_margins(read, write, rows):
     assert run.payloads == RECORDS
     assert [record["_sdc_file_row"] for record in run.records] == [1, 2]
     assert run.warnings == []
+
+
+def sheet_of(table):
+    return by_openpyxl({"s": [[c or None for c in row.split(",")] for row in table.split("/")]})
+
+
+@pytest.mark.parametrize("table", UNTITLED)
+def test_data_is_not_taken_for_a_title(read, table):
+    assert filled_cells(read(sheet_of(table)).payloads) == UNTITLED[table]
+
+
+@pytest.mark.parametrize(("title", "table", "warns"), TITLED)
+def test_a_title_is_passed_over(read, title, table, warns):
+    run = read(sheet_of(f"{title}/{table}"))
+    assert filled_cells(run.payloads) == [row.split(",") for row in table.split("/")[1:]]
+    assert ["excel.skip_rows" in warning for warning in run.warnings] == [True] * warns
+
+
+@pytest.mark.parametrize("write", [by_openpyxl, partial(by_openpyxl, iso_dates=True), by_xlwt])
+@pytest.mark.parametrize("more", [{}, {"record_filter": "@.n"}])
+def test_spellings_are_for_text_cells(read, write, more):
+    day = datetime.date(2026, 1, 2)
+    rows = [["n", "d", "e"], [1.234, day, day], [999.999, "2026-02-01", 86400], ["1.234,5"]]
+    types = {
+        "n": {"type": "decimal", "decimal_separator": ","},
+        "d": {"type": "date", "format": "%Y-%d-%m"},
+        "e": {"type": "date", "format": "epoch_seconds"},
+    }
+    run = read(write({"s": rows}), table={"schema_mode": "columns", "column_types": types} | more)
+    assert [[record[name] for name in "nde"] for record in run.records] == [
+        ["1.234", "2026-01-02", "2026-01-02"],
+        ["999.999", "2026-01-02", "1970-01-02"],
+        ["1234.5", None, None],
+    ]
+    hashed = b'{"n":"1.234","d":"2026-01-02","e":"2026-01-02"}'
+    assert run.records[0]["_sdc_record_hash"] == hashlib.sha256(hashed).hexdigest()
 
 
 @both_kinds

@@ -70,7 +70,7 @@ def test_record_element_at_any_depth_and_with_any_prefix(read):
 def test_record_element_that_matches_nothing_names_what_is_there(read):
     error = read(SHAPES, "row", expect=1).error
     assert "no element is named <row>" in error
-    assert "<l> <r> <t>;" in error
+    assert error.endswith("set xml.record_element to one of those that it has: <l> <r> <t>")
     assert "xml.record_element" in read("<l>text</l>", expect=1).error
     assert "is not a name" in read(SHAPES, "l/r", expect=2).error
 

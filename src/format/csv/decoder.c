@@ -95,6 +95,7 @@ static size_t read_cells(struct csv_decoder *decoder, size_t count, struct field
         struct span cell = i < count ? cells[i] : (struct span){0};
         fields[i].name = columns.items[i].name;
         fields[i].kind = VALUE_STRING;
+        fields[i].is_native = false;
         fields[i].value = span_text(cell, text);
         fields[i].encoded = (struct view){0};
         /* Most cells are simply their text. */

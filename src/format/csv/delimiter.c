@@ -1,10 +1,12 @@
 #include "format/csv/delimiter.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 /* How well a delimiter fits. The first measure that differs decides, and more is better. */
 enum measure {
     FIT_IS_POSSIBLE,
+    FIT_IS_NAMED,    /* by the file's extension */
     FIT_SPLIT_ROWS,  /* less those that speak against it */
     FIT_IS_NO_PROSE, /* somewhere it stands where a sentence or a number would not have it */
     FIT_EVEN_ROWS,   /* that are as wide as the header */
@@ -55,7 +57,29 @@ static bool has_loose_quote(const struct sample *sample, size_t row, struct view
     return false;
 }
 
-static struct fit fit_of(const struct sample *sample, struct view text, size_t named_columns)
+/* Semicolons and bars stand unquoted in a file of one column, as commas do in TSV. Its first rows,
+ * `unsplit` in number, then look like a title. */
+static bool may_be_lists(const struct sample *sample, size_t unsplit, bool is_tsv)
+{
+    const char delimiter = sample->dialect.delimiter[0];
+    if (unsplit == 0 || delimiter == '\t')
+        return false;
+    const struct outline *table = sample->outlines + sample->header;
+    const size_t count = sample->count - sample->header;
+    if (is_tsv || delimiter == ',' || header_is_evident(table, count))
+        return is_tsv;
+    size_t even = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool is_footer = i + 1 == count && even > 1 && table[i - 1].filled == 0;
+        if (table[i].filled && table[i].cells != table->cells && !is_footer)
+            return true;
+        even += table[i].filled > 0;
+    }
+    return unsplit > even && sample->outlines[sample->header - 1].filled;
+}
+
+static struct fit fit_of(const struct sample *sample, struct view text, size_t named_columns,
+                         bool is_tsv)
 {
     const struct outline *rows = sample->outlines;
     const size_t header = sample->header;
@@ -64,8 +88,9 @@ static struct fit fit_of(const struct sample *sample, struct view text, size_t n
     if (header == sample->count) {
         /* One that fails at once may be right all the same, and its error must then be seen. */
         bool leaves_empty_rows = header && rows[header - 1].cells > 1;
-        return (struct fit){{leaves_empty_rows || sample->has_failed,
-                             (leaves_empty_rows ? 3L : -3L) * HEADER_SAMPLE_ROWS}};
+        return (struct fit){
+            {[FIT_IS_POSSIBLE] = leaves_empty_rows || sample->has_failed,
+             [FIT_SPLIT_ROWS] = (leaves_empty_rows ? 3L : -3L) * HEADER_SAMPLE_ROWS}};
     }
 
     size_t columns = named_columns ? named_columns : rows[header].cells;
@@ -82,29 +107,44 @@ static struct fit fit_of(const struct sample *sample, struct view text, size_t n
     /* A row that stands apart is more often a title than a header. */
     if (header + 1 < sample->count && rows[header + 1].filled == 0)
         measures[FIT_SPLIT_ROWS] -= 2;
+    size_t unsplit = 0;
+    for (size_t i = 0; i < header; i++)
+        unsplit += rows[i].filled && rows[i].cells == 1;
+    measures[FIT_SPLIT_ROWS] -= (long)unsplit;
     measures[FIT_COLUMNS] = (long)columns;
+    measures[FIT_IS_NAMED] = is_tsv && sample->dialect.delimiter[0] == '\t';
 
     /* One column of names or decimal numbers is no table under a title. */
     bool is_one_column = header && rows[header - 1].filled && !measures[FIT_IS_NO_PROSE];
-    measures[FIT_IS_POSSIBLE] = columns > 1 && is_any_split && !is_one_column;
+    measures[FIT_IS_POSSIBLE] =
+        columns > 1 && is_any_split && !is_one_column && !may_be_lists(sample, unsplit, is_tsv);
     return measures[FIT_IS_POSSIBLE] ? fit : (struct fit){0};
 }
 
-/* Whether a space follows every delimiter, in the header and in the rows below it. */
+/* Whether a space follows every delimiter of the header. No record has a say, or one could change
+ * the hash of another. */
 static bool is_spaced(const struct sample *sample, struct view text)
 {
-    for (size_t row = sample->header; row < sample->count; row++) {
-        const struct span *cells = sample_cells(sample, row);
-        for (size_t i = 1; i < sample->outlines[row].width; i++) {
-            bool is_quoted = cells[i].flags & CELL_QUOTED;
-            /* Many readers cannot take a space before a quote, so writers may leave it out. */
-            if (is_quoted && row > sample->header)
-                continue;
-            if (cells[i].size && text.data[cells[i].start - (is_quoted ? 2 : 0)] != ' ')
-                return false;
-        }
+    if (sample->header == sample->count)
+        return false;
+    const struct span *cells = sample_cells(sample, sample->header);
+    const size_t width = sample->outlines[sample->header].width;
+    for (size_t i = 1; i < width; i++) {
+        size_t start = cells[i].start - (cells[i].flags & CELL_QUOTED ? 2 : 0);
+        if (cells[i].size && text.data[start] != ' ')
+            return false;
     }
-    return sample->header < sample->count && sample->outlines[sample->header].width > 1;
+    return width > 1;
+}
+
+/* As a.tsv or a.TSV.gz. */
+static bool is_named_tsv(const char *path)
+{
+    const char *last = path ? strrchr(path, '.') : NULL;
+    if (!last || strcasecmp(last, ".csv") == 0)
+        return false;
+    return strcasecmp(last, ".tsv") == 0 ||
+           (last - path >= 4 && strncasecmp(last - 4, ".tsv", 4) == 0);
 }
 
 static const char *name_of(char delimiter)
@@ -114,8 +154,8 @@ static const char *name_of(char delimiter)
     return names[strchr(delimiters, delimiter) - delimiters];
 }
 
-bool delimiter_find(struct dialect *dialect, struct cutter *cutter, bool may_have_title,
-                    size_t named_columns, struct error *error)
+bool delimiter_find(struct dialect *dialect, struct cutter *cutter, const char *path,
+                    bool may_have_title, size_t named_columns, struct error *error)
 {
     const struct dialect given = *dialect;
     struct sample sample = {0};
@@ -127,12 +167,12 @@ bool delimiter_find(struct dialect *dialect, struct cutter *cutter, bool may_hav
         if (!dialect_set_delimiter(&tried, (struct view){delimiter, 1}) ||
             !(is_read = sample_read(&sample, &tried, cutter, may_have_title, error)))
             continue;
-        struct fit fit = fit_of(&sample, cutter->text, named_columns);
+        struct fit fit = fit_of(&sample, cutter->text, named_columns, is_named_tsv(path));
         int order = compare(&fit, &best);
         if (order > 0) {
             best = fit;
             *dialect = tried;
-            dialect->is_spaced = is_spaced(&sample, cutter->text);
+            dialect->is_spaced = !named_columns && is_spaced(&sample, cutter->text);
             rival = 0;
         } else if (order == 0 && fit.measures[FIT_COLUMNS]) {
             rival = *delimiter;

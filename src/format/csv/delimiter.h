@@ -7,5 +7,5 @@
 
 /* Sets the delimiter that fits the rows where the cutter stands, or leaves none if they have one
  * column. `named_columns` is 0 if there is a header. A tie is an error. */
-bool delimiter_find(struct dialect *dialect, struct cutter *cutter, bool may_have_title,
-                    size_t named_columns, struct error *error);
+bool delimiter_find(struct dialect *dialect, struct cutter *cutter, const char *path,
+                    bool may_have_title, size_t named_columns, struct error *error);

@@ -24,6 +24,7 @@ static struct reader *csv_open(struct input *input, const struct format_options 
     struct csv_reader *reader = memory_new(1, sizeof *reader);
     reader->cutter.input = input;
     reader->cutter.advice = "look there for a quote that is not closed, or set csv.quote";
+    reader->cutter.may_have_end_mark = true;
     reader->null_values = options->csv.null_values;
     if (csv_read_start(reader, options, error))
         return (struct reader *)reader;

@@ -25,8 +25,9 @@ bool sample_read(struct sample *sample, const struct dialect *dialect, struct cu
                  bool may_have_title, struct error *error)
 {
     sample->dialect = *dialect;
+    enum step step;
     for (;;) {
-        enum step step = read_window(sample, cutter);
+        step = read_window(sample, cutter);
         sample->has_failed = step == STEP_FAILED;
         sample->header = 0;
         while (sample->header < sample->count && sample->outlines[sample->header].filled == 0)
@@ -36,7 +37,14 @@ bool sample_read(struct sample *sample, const struct dialect *dialect, struct cu
         if (!cutter_widen(cutter, error))
             return false;
     }
-    if (may_have_title)
-        sample->header = header_find(sample->outlines, sample->count);
+    if (!may_have_title || sample->header == sample->count)
+        return true;
+    /* A row that is damaged or too long to see still shows that the one above is not the last. */
+    size_t count = sample->count;
+    if (step == STEP_FAILED || step == STEP_DEFERRED) {
+        sample->outlines[count] = sample->outlines[count - 1];
+        count++;
+    }
+    sample->header = header_find(sample->outlines, count);
     return true;
 }

@@ -48,16 +48,16 @@ static bool skip_rows(struct csv_reader *reader, int64_t count, struct error *er
 }
 
 /* Samples the first rows that are not all empty, finding their delimiter if there is none yet. */
-static bool find_table(struct csv_reader *reader, const struct csv_options *options,
+static bool find_table(struct csv_reader *reader, const struct format_options *options,
                        struct sample *sample, struct error *error)
 {
     struct cutter *cutter = &reader->cutter;
-    size_t named_columns = json_array_size(options->columns);
-    bool may_have_title = options->skip_rows == SKIP_TITLE && !named_columns;
+    size_t named_columns = json_array_size(options->csv.columns);
+    bool may_have_title = options->csv.skip_rows == SKIP_TITLE && !named_columns;
     for (;;) {
         struct dialect dialect = reader->dialect;
         if (dialect.delimiter_size == 0 &&
-            !delimiter_find(&dialect, cutter, may_have_title, named_columns, error))
+            !delimiter_find(&dialect, cutter, options->path, may_have_title, named_columns, error))
             return false;
         if (!sample_read(sample, &dialect, cutter, may_have_title, error))
             return false;
@@ -118,6 +118,11 @@ static bool read_header(struct csv_reader *reader, const struct sample *sample, 
     struct view row = {cutter->text.data + start, cutter->at - start};
     if (!utf8_is_valid(row))
         return cutter_blame(cutter, start + csv_refuse_encoding(row, error), error);
+    if (memchr(row.data, '\0', row.size)) {
+        error_write(error, ERROR_DATA,
+                    "the header holds a NUL; set encoding to that of the file, such as utf-16le");
+        return cutter_blame(cutter, start, error);
+    }
 
     size_t count = count_columns(sample);
     struct view *names = memory_new(count, sizeof *names);
@@ -144,12 +149,13 @@ bool csv_read_start(struct csv_reader *reader, const struct format_options *opti
 
     struct sample sample = {0};
     bool is_read = skip_rows(reader, options->csv.skip_rows, error) &&
-                   find_table(reader, &options->csv, &sample, error);
+                   find_table(reader, options, &sample, error);
     reader->dialect = sample.dialect;
     if (is_read && options->csv.columns) {
         is_read = name_columns(&reader->header, options->csv.columns, error);
     } else if (is_read && sample.header < sample.count) {
-        header_note_title(sample.outlines, sample.header, options->path, "csv.skip_rows");
+        header_note_title(sample.outlines, sample.count, sample.header, options->path,
+                          "csv.skip_rows");
         if (options->csv.skip_rows == SKIP_TITLE && may_have_two_headers(&sample, cutter->text))
             log_warning("%s: row %zu is taken as the header, but the next row is fuller; if that "
                         "is the header, set csv.skip_rows to %zu",

@@ -11,7 +11,8 @@ struct row_head {
 struct cell_head {
     uint32_t size;
     uint16_t column;
-    uint16_t lacks_result;
+    bool lacks_result;
+    bool is_native;
 };
 
 size_t cells_begin_row(struct buffer *rows)
@@ -28,7 +29,8 @@ bool cells_add(struct buffer *rows, size_t start, struct cell cell, struct error
     if (rows->size - start + cell.text.size > LIMIT_LINE_BYTES)
         return error_set(error, ERROR_LIMIT, "the row is past the limit of %zu MiB",
                          LIMIT_LINE_BYTES / MIB);
-    struct cell_head head = {(uint32_t)cell.text.size, (uint16_t)cell.column, cell.lacks_result};
+    struct cell_head head = {(uint32_t)cell.text.size, (uint16_t)cell.column, cell.lacks_result,
+                             cell.is_native};
     buffer_append(rows, (struct view){(const char *)&head, sizeof head});
     buffer_append(rows, cell.text);
     return true;
@@ -64,7 +66,8 @@ bool cells_next(struct view *cells, struct cell *cell)
     if (cells->size == 0)
         return false;
     memcpy(&head, cells->data, sizeof head);
-    *cell = (struct cell){head.column, head.lacks_result, {cells->data + sizeof head, head.size}};
+    *cell = (struct cell){
+        head.column, head.lacks_result, head.is_native, {cells->data + sizeof head, head.size}};
     *cells = view_after(*cells, sizeof head + head.size);
     return true;
 }

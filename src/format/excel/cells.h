@@ -8,6 +8,7 @@
 struct cell {
     uint32_t column;   /* from 0 */
     bool lacks_result; /* `text` is then a formula */
+    bool is_native;    /* a number or date, not text */
     struct view text;
 };
 

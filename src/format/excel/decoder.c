@@ -92,11 +92,13 @@ enum step excel_next(struct decoder *opaque, size_t allowance, struct row *row, 
             note_formula(&decoder->problem, cell, source.number);
         } else if (index < columns->count) {
             decoder->fields[index].kind = VALUE_STRING;
+            decoder->fields[index].is_native = cell.is_native;
             decoder->fields[index].value = cell.text;
         } else if (header_trim(cell.text).size) {
             *add_field(decoder, &count) =
                 (struct field){.name.size = name_outsider(table, cell.column, &decoder->names),
                                .kind = VALUE_STRING,
+                               .is_native = cell.is_native,
                                .value = cell.text};
         }
     }

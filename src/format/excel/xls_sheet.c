@@ -10,6 +10,7 @@
 
 /* In the grid, 0 is an empty cell and the rest is the number of a text, from 1. */
 #define IS_SHARED UINT32_C(0x80000000)
+#define IS_NATIVE UINT32_C(0x40000000)
 
 struct place {
     size_t row;
@@ -19,7 +20,7 @@ struct place {
 
 static void put(struct xls *xls, struct place place, uint64_t index, uint32_t flag)
 {
-    if (place.column >= SHEET_COLUMNS || index + 1 >= IS_SHARED)
+    if (place.column >= SHEET_COLUMNS || index + 1 >= IS_NATIVE)
         biff_refuse(&xls->biff, "a cell is out of range");
     if (xls->biff.has_failed)
         return;
@@ -36,9 +37,9 @@ static void put(struct xls *xls, struct place place, uint64_t index, uint32_t fl
     memcpy(row->data + end - sizeof entry, &entry, sizeof entry);
 }
 
-static void put_text(struct xls *xls, struct place place, struct view text)
+static void put_text(struct xls *xls, struct place place, struct view text, uint32_t flag)
 {
-    put(xls, place, xls->values.count, 0);
+    put(xls, place, xls->values.count, flag);
     if (!xls->biff.has_failed && !texts_add(&xls->values, text, xls->biff.error))
         xls->biff.has_failed = true;
 }
@@ -46,7 +47,7 @@ static void put_text(struct xls *xls, struct place place, struct view text)
 static void put_string(struct xls *xls, struct place place)
 {
     biff_string(&xls->biff, 2, &xls->text);
-    put_text(xls, place, buffer_view(&xls->text));
+    put_text(xls, place, buffer_view(&xls->text), 0);
 }
 
 static void put_number(struct xls *xls, struct place place, double number)
@@ -54,7 +55,7 @@ static void put_number(struct xls *xls, struct place place, double number)
     xls->text.size = 0;
     excel_append_number(&xls->text, number, styles_meaning(&xls->book.styles, place.style),
                         xls->book.is_1904);
-    put_text(xls, place, buffer_view(&xls->text));
+    put_text(xls, place, buffer_view(&xls->text), IS_NATIVE);
 }
 
 static double double_of(uint64_t bits)
@@ -102,7 +103,7 @@ static void read_formula(struct xls *xls, struct place place)
     if (bits >> 48 != 0xffff) {
         put_number(xls, place, double_of(bits));
     } else if (kind == RESULT_BOOLEAN || kind == RESULT_ERROR) {
-        put_text(xls, place, boolean_or_error(bits >> 16 & 0xff, kind == RESULT_ERROR));
+        put_text(xls, place, boolean_or_error(bits >> 16 & 0xff, kind == RESULT_ERROR), 0);
     } else if (kind == RESULT_TEXT) {
         while (biff_next(biff) && biff->type != BIFF_STRING) {
             if (is_cell(biff->type) || biff->type == BIFF_EOF)
@@ -133,7 +134,7 @@ static void read_cell(struct xls *xls)
         }
     } else if (type == BIFF_BOOL_ERR) {
         uint64_t value = biff_number(biff, 1);
-        put_text(xls, place, boolean_or_error(value, biff_number(biff, 1)));
+        put_text(xls, place, boolean_or_error(value, biff_number(biff, 1)), 0);
     } else if (type == BIFF_FORMULA) {
         read_formula(xls, place);
     } else {
@@ -180,9 +181,10 @@ static bool add_cells(struct xls *xls, struct view entries, struct buffer *rows,
         memcpy(&entry, entries.data + column * sizeof entry, sizeof entry);
         struct texts *texts = entry & IS_SHARED ? &xls->book.shared : &xls->values;
         xls->text.size = 0;
-        if (entry && !texts_read(texts, (entry & ~IS_SHARED) - 1, &xls->text, error))
+        if (entry && !texts_read(texts, (entry & ~(IS_SHARED | IS_NATIVE)) - 1, &xls->text, error))
             return false;
-        struct cell cell = {.column = column, .text = buffer_view(&xls->text)};
+        struct cell cell = {
+            .column = column, .is_native = entry & IS_NATIVE, .text = buffer_view(&xls->text)};
         if (!cells_add(rows, start, cell, error))
             return false;
     }

@@ -112,20 +112,22 @@ static void warn_of_zero(struct xlsx *xlsx)
                 xlsx->book.path, xlsx->row_number);
 }
 
-static void append_number(struct xlsx *xlsx, const char *value, enum meaning meaning)
+/* False if it is no number, and so stays as written. */
+static bool append_number(struct xlsx *xlsx, const char *value, enum meaning meaning)
 {
     char *end;
     double number = strtod(value, &end);
     if (end == value || end[strspn(end, " \t\r\n")]) {
         buffer_append(&xlsx->text, view_of(value));
-        return;
+        return false;
     }
     if (number == 0 && xlsx->cell.formula.size && xlsx->wants_calculation)
         warn_of_zero(xlsx);
     excel_append_number(&xlsx->text, number, meaning, xlsx->book.is_1904);
+    return true;
 }
 
-static bool append_value(struct xlsx *xlsx, struct error *error)
+static bool append_value(struct xlsx *xlsx, bool *is_native, struct error *error)
 {
     struct xlsx_cell *cell = &xlsx->cell;
     const char *value = buffer_text(&cell->value);
@@ -137,7 +139,7 @@ static bool append_value(struct xlsx *xlsx, struct error *error)
                    ? texts_read(&xlsx->book.shared, index, &xlsx->text, error)
                    : refuse_cell(xlsx, "has no number for its shared text", error);
     case CELL_NUMBER:
-        append_number(xlsx, value, meaning);
+        *is_native = append_number(xlsx, value, meaning);
         return !cell->style || !xlsx->lacks_styles ||
                refuse_cell(xlsx, "may be a date, but the styles are missing", error);
     case CELL_BOOLEAN:
@@ -145,6 +147,7 @@ static bool append_value(struct xlsx *xlsx, struct error *error)
         return true;
     case CELL_ISO_DATE:
         excel_append_iso_date(&xlsx->text, value, meaning);
+        *is_native = true;
         return true;
     default:
         xlsx_append_unescaped(&xlsx->text, buffer_view(&cell->value));
@@ -162,7 +165,7 @@ static bool end_cell(struct xlsx *xlsx, struct error *error)
         xlsx_append_unescaped(&xlsx->text, buffer_view(&cell->inline_text.text));
     else if (cell->value.size == 0)
         done.lacks_result = cell->formula.size && !(cell->has_value && cell->type == CELL_TEXT);
-    else if (!append_value(xlsx, error))
+    else if (!append_value(xlsx, &done.is_native, error))
         return false;
     done.text = buffer_view(done.lacks_result ? &cell->formula : &xlsx->text);
     return cells_add(xlsx->rows, xlsx->row_start, done, error);

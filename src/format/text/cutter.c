@@ -7,6 +7,7 @@
 
 /* Room for the longest record, and for what shows that it has ended. */
 #define WIDEST_WINDOW (LIMIT_LINE_BYTES + KIB)
+#define CTRL_Z '\x1a'
 
 static size_t count_lines(struct view text, size_t offset, size_t end, char line_end)
 {
@@ -15,12 +16,29 @@ static size_t count_lines(struct view text, size_t offset, size_t end, char line
     return marks_count(&marks, offset, end);
 }
 
+/* DOS programs end a file with Ctrl-Z, or pad it so, and an editor may then end that line. */
+static struct view without_end_mark(struct view text)
+{
+    size_t end = text.size;
+    while (end && (text.data[end - 1] == '\n' || text.data[end - 1] == '\r'))
+        end--;
+    size_t start = end;
+    while (start && text.data[start - 1] == CTRL_Z)
+        start--;
+    bool starts_line = start == 0 || text.data[start - 1] == '\n' || text.data[start - 1] == '\r';
+    if (start < end && (starts_line || end == text.size))
+        text.size = start;
+    return text;
+}
+
 static bool open_window(struct cutter *cutter, size_t size, struct error *error)
 {
     if (!input_peek(cutter->input, size + 1, &cutter->text, error))
         return false;
     cutter->is_last = cutter->text.size <= size;
     cutter->text.size = size_min(cutter->text.size, size);
+    if (cutter->is_last && cutter->may_have_end_mark)
+        cutter->text = without_end_mark(cutter->text);
     if (cutter->text.size == 0)
         cutter->text = VIEW("");
     return true;

@@ -12,13 +12,14 @@ struct span {
     uint32_t flags : 5;
 };
 
-/* A reader puts this first in its own struct, zeroed but for `input` and `advice`. */
+/* A reader puts this first in its own struct, zeroed but for the first three. */
 struct cutter {
     struct input *input;
-    const char *advice; /* for a record that is too long */
-    char line_end;      /* LF, or CR in a file that has only those */
-    uint64_t lines;     /* before the window */
-    uint64_t rows;      /* before the chunk */
+    const char *advice;     /* for a record that is too long */
+    bool may_have_end_mark; /* a final Ctrl-Z is not text */
+    char line_end;          /* LF, or CR in a file that has only those */
+    uint64_t lines;         /* before the window */
+    uint64_t rows;          /* before the chunk */
 
     struct view text; /* the window */
     bool is_last;     /* it reaches the end of the input */

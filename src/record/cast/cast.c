@@ -20,6 +20,13 @@ bool cast_check(enum column_type type, const struct spelling *spelling, struct e
     return !spelling->format || moment_check_format(spelling->format, error);
 }
 
+/* A number may still stand for a date by the format, as 20260102 or as seconds. */
+struct spelling cast_native_spelling(const struct spelling *spelling, struct view text)
+{
+    bool is_date = text.size > 7 && text.data[4] == '-' && text.data[7] == '-';
+    return (struct spelling){is_date ? NULL : spelling->format, '.'};
+}
+
 static const char *cast_boolean(struct view text, struct buffer *out)
 {
     static const char *const words[] = {"false", "true", "0", "1", "no",  "yes",

@@ -13,6 +13,9 @@ struct spelling {
 /* Fails with ERROR_CONFIG. */
 bool cast_check(enum column_type type, const struct spelling *spelling, struct error *error);
 
+/* The spelling of a field that is_native, in a column whose text has `spelling`. */
+struct spelling cast_native_spelling(const struct spelling *spelling, struct view text);
+
 /* Appends the value's text, or nothing for a blank, which is null. Returns NULL, or why it does not
  * fit, as words that follow the value; `out` may then hold anything. Not for COLUMN_STRING. */
 const char *cast_value(enum column_type type, const struct spelling *spelling, enum value_kind kind,

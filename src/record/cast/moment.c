@@ -141,7 +141,7 @@ static const char *read_instant(const char *format, enum value_kind kind, struct
     struct civil_time time = {.month = 1, .day = 1};
     struct view rest = text;
     if (!has_format || !pattern_take(&rest, format, &time) || rest.size) {
-        /* Beside text in a format, a workbook's true dates come as ISO 8601. */
+        /* Beside text in a format, ISO 8601 can be read in only one way. */
         bool is_iso = text.size > 4 && text.data[4] == '-' && has_digit_at(text, 0);
         if (has_format && (!is_iso || strncmp(format, "%Y-", 3) == 0))
             return mismatch;

@@ -17,8 +17,8 @@ static void list_items(struct record *record, const struct layout *layout, const
         record->fields = row->fields;
         record->item_count = row->field_count;
     } else if (!layout->is_json) {
-        record->whole_field =
-            (struct field){VIEW(WHOLE_NAME), record->payload_kind, record->payload, {0}};
+        record->whole_field = (struct field){
+            .name = VIEW(WHOLE_NAME), .kind = record->payload_kind, .value = record->payload};
         record->fields = &record->whole_field;
         record->item_count = 1;
     } else if (scanner->values[0].data[0] == '{') {

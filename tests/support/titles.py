@@ -1,0 +1,44 @@
+"""Tables with and without a title, for CSV and sheets alike. A slash ends a row."""
+
+# Each table, and the filled cells of its records.
+UNTITLED = {
+    table: [[cell for cell in row.split(",") if cell] for row in table.split("/")[1:] if row]
+    for table in [
+        "id,amount/" + "1,10/" * 15 + "/TRAILER,15,150",
+        "id,amount/1,10/2,20//Total,30,EUR",
+        "name,amount/a,10//Total,10,EUR/Count,1,rows",
+        "name,city/a,x//END,OF,FILE",
+        "id/1/2/3/Count,3",
+        "id/1/2/3//made,by/some,one",
+        "id,/1,/2,x",
+        "id,/1,x/2,y",
+        "name,/a,1/b,2",
+        "name/a/b,x/c/d",
+        "id,amount/1,10/2,20//3,30,late/4,40,late/5,50",
+        "name,amount/a,10//b,20,late/c,30,late/d,40,late",
+        "name,city/a,x/b,y//c,z,late/d,w,late",
+        "id,amount/1,10//name,a,b/x,1,2",
+        ",,v/a,x,1/b,y,2/c,z,3",
+        ",,v/a,x,p/b,y,q",
+    ]
+}
+
+# A title, the table below it, and whether dropping the title draws a warning.
+TITLED = [
+    ("Report", "id,note/1/2/3,x", False),
+    ("Report", "name,city/a,x", False),
+    ("Report/", "name,city", False),
+    ("Report/2026-01-02", "id,name/1,a", False),
+    ("Report", "region,2025,2026/north,1,2", False),
+    ("Report", "region,1,2/north,5,6", False),
+    (",,Report/", "a,b,c/1,2,3", False),
+    ("Firm/Report/March", "id,name/1,a", True),
+    ("Firm/Report/March/", "name,city/a,x", True),
+    ("From,May/To,June/", "a,b,c/x,y,z", True),
+    ("Bank/Account,123/From,May/To,June/", "day,text,amount/2026-05-01,x,1", True),
+    ("Source,Census//Updated,2026-01-02/", "country,code,1960,1961/Aruba,ABW,1,2", True),
+]
+
+
+def filled_cells(payloads):
+    return [[cell for cell in row.values() if cell is not None] for row in payloads]
