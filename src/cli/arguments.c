@@ -20,6 +20,8 @@ static const struct option flags[] = {
     {"new-files-only", no_argument, NULL, 'N'}, {"skipped", no_argument, NULL, 'S'},
     {"discover", no_argument, NULL, 'd'},       {"test", no_argument, NULL, 'E'},
     {"about", no_argument, NULL, 'B'},          {"version", no_argument, NULL, 'V'},
+    {"dry-run", no_argument, NULL, 'D'},        {"state-uri", required_argument, NULL, 'U'},
+    {"each-file", no_argument, NULL, 'H'},      {"no-save", no_argument, NULL, 'O'},
     {"help", no_argument, NULL, 'h'},           {0},
 };
 
@@ -31,6 +33,7 @@ static const struct usage {
     [COMMAND_TEST] = {"--test", "Ecsp"}, [COMMAND_ABOUT] = {"--about", "BFcsp"},
     [COMMAND_LIST] = {"list", "cspTAF"}, [COMMAND_PREVIEW] = {"preview", "cpTR"},
     [COMMAND_INIT] = {"init", "c"},      [COMMAND_RESET] = {"reset", "cspTNS"},
+    [COMMAND_ACT] = {"act", "cspTD"},    [COMMAND_RUN] = {"run", "cpUHO"},
 };
 
 static bool set_command(struct arguments *arguments, enum command command, struct error *error)
@@ -48,7 +51,9 @@ static bool take_word(struct arguments *arguments, const char *word, struct erro
         arguments->location = word;
         return true;
     }
-    for (enum command command = COMMAND_LIST; command <= COMMAND_RESET; command++) {
+    if (arguments->command == COMMAND_RUN)
+        return error_set(error, ERROR_CONFIG, "put -- before the target, \"%.60s\"" SEE_HELP, word);
+    for (enum command command = COMMAND_LIST; command <= COMMAND_RUN; command++) {
         if (strcmp(word, usages[command].name) == 0)
             return set_command(arguments, command, error);
     }
@@ -98,6 +103,8 @@ static bool take_flag(struct arguments *arguments, int flag, const char *word, s
         return set_once(&arguments->catalog, "--catalog", error);
     case 'T':
         return set_once(&arguments->table, "--table", error);
+    case 'U':
+        return set_once(&arguments->state_uri, "--state-uri", error);
     case 'F':
         return set_format(arguments, error);
     case 'R':
@@ -114,6 +121,12 @@ static bool take_flag(struct arguments *arguments, int flag, const char *word, s
         return arguments->new_files_only = true;
     case 'S':
         return arguments->skipped = true;
+    case 'D':
+        return arguments->dry_run = true;
+    case 'H':
+        return arguments->each_file = true;
+    case 'O':
+        return arguments->no_save = true;
     case WORD:
         return take_word(arguments, word, error);
     case ':':
@@ -121,6 +134,16 @@ static bool take_flag(struct arguments *arguments, int flag, const char *word, s
     default:
         return error_set(error, ERROR_CONFIG, "%.60s is not an option" SEE_HELP, word);
     }
+}
+
+static bool check_run(const struct arguments *arguments, struct error *error)
+{
+    if (!arguments->state_uri || !arguments->state_uri[0])
+        return error_set(error, ERROR_CONFIG,
+                         "run needs --state-uri, a path or gs://bucket/name to keep the state at");
+    return (arguments->target && arguments->target[0]) ||
+           error_set(error, ERROR_CONFIG,
+                     "run needs a target after --, such as -- target-postgres --config F");
 }
 
 static bool check_together(const struct arguments *arguments, const bool *is_given,
@@ -139,6 +162,10 @@ static bool check_together(const struct arguments *arguments, const bool *is_giv
         return true;
     if (arguments->config_count == 0)
         return error_set(error, ERROR_CONFIG, "--config is needed" SEE_HELP);
+    if (arguments->command == COMMAND_RUN)
+        return check_run(arguments, error);
+    if (arguments->command == COMMAND_ACT && !arguments->state)
+        return error_set(error, ERROR_CONFIG, "act needs the --state that the target emitted");
     if (arguments->format == OUTPUT_MARKDOWN)
         return error_set(error, ERROR_CONFIG, "--format must be text or json for %s", usage->name);
     if (arguments->new_files_only && arguments->skipped)
@@ -160,6 +187,10 @@ bool arguments_parse(int argc, char **argv, struct arguments *arguments, struct 
     *arguments = (struct arguments){0};
     while (optind < argc) {
         const char *word = argv[optind];
+        if (arguments->command == COMMAND_RUN && strcmp(word, "--") == 0) {
+            arguments->target = argv + optind + 1;
+            break;
+        }
         int position = -1;
         int flag = getopt_long(argc, argv, "-:c:s:p:dh", flags, &position);
         if (flag < 0 || is_abbreviated(word, position))

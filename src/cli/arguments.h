@@ -14,6 +14,8 @@ enum command {
     COMMAND_PREVIEW,
     COMMAND_INIT,
     COMMAND_RESET,
+    COMMAND_ACT,
+    COMMAND_RUN,
     COMMAND_VERSION,
     COMMAND_HELP,
 };
@@ -36,11 +38,16 @@ struct arguments {
     const char *catalog;
     const char *table;
     const char *location; /* of init */
+    const char *state_uri;
+    char **target; /* of run: a program and its arguments, then NULL */
     enum output_format format;
     size_t rows;
     bool all;
     bool new_files_only;
     bool skipped;
+    bool dry_run;
+    bool each_file;
+    bool no_save;
 };
 
 /* Fails with ERROR_CONFIG. */
