@@ -22,6 +22,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
 SOURCES := $(sort $(shell find src -name '*.c' -o -name '*.cpp'))
 OBJECTS := $(SOURCES:%=$(BUILD)/%.o)
 PROGRAMS := $(BUILD)/tap-gcs-files
+MAN_PAGES := $(wildcard docs/*.1)
 
 .PHONY: all install uninstall clean
 .DELETE_ON_ERROR:
@@ -29,11 +30,13 @@ PROGRAMS := $(BUILD)/tap-gcs-files
 all: $(PROGRAMS)
 
 install: all
-	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/man/man1"
 	install -m 755 $(PROGRAMS) "$(DESTDIR)$(PREFIX)/bin"
+	install -m 644 $(MAN_PAGES) "$(DESTDIR)$(PREFIX)/share/man/man1"
 
 uninstall:
 	$(RM) $(foreach program,$(notdir $(PROGRAMS)),"$(DESTDIR)$(PREFIX)/bin/$(program)")
+	$(RM) $(foreach page,$(notdir $(MAN_PAGES)),"$(DESTDIR)$(PREFIX)/share/man/man1/$(page)")
 
 clean:
 	$(RM) -r $(BUILD)

@@ -30,6 +30,9 @@ def test_install_honours_prefix_and_destdir(tmp_path, settings, folder):
     assert installed.stat().st_mode & 0o777 == 0o755
     # Nothing beside the program is needed, the embedded schema included.
     assert subprocess.check_output([installed, "--version"], cwd=tmp_path).startswith(b"tap-gcs")
+    pages = {page.name for page in (installed.parents[1] / "share/man/man1").iterdir()}
+    assert "tap-gcs-files.1" in pages
+    assert pages == {page.name for page in ROOT.glob("docs/*.1")}
 
     assert make("uninstall", *settings).returncode == 0
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
