@@ -198,14 +198,18 @@ static bool pass_null_key(const struct layout *layout, const char *column, struc
                      buffer_text(&record->problems));
 }
 
-/* A folder's value stays in the file's path. */
+/* A folder's value stays in the file's path. A promoted column's name could be a field's too, so
+ * its value goes under its path. */
 static void keep_original(const struct layout *layout, struct record *record,
                           const struct shape_column *source, const char *column)
 {
     if (source->origin == ORIGIN_FIELD && !folder_columns_value(&layout->folders, source->slot))
         items_keep(record, record->match->field_of[source->slot]);
     else if (source->origin == ORIGIN_PATH)
-        items_keep_json(record, column, record->scanner.values[source->slot]);
+        items_keep_json(
+            record,
+            json_string_value(json_object_get(layout->shape->options.promoted_columns, column)),
+            record->scanner.values[source->slot]);
 }
 
 bool cell_refuse_long_line(struct error *error)
@@ -222,6 +226,8 @@ bool cell_write(struct buffer *out, const struct layout *layout, size_t position
     const struct stream_column *column = &layout->shape->stream.columns[position];
     size_t problems_before = record->problem_count;
     struct cell cell = cell_of(layout, source, column, row, record);
+    if (position == ORIGIN_PAYLOAD && record->is_extra_too_long)
+        return cell_refuse_long_line(error);
     if (cell.text.size > LIMIT_LINE_BYTES / JSON_MOST_GROWTH &&
         (cell.kind == VALUE_STRING ? json_escaped_size(cell.text) : cell.text.size) >
             LIMIT_LINE_BYTES)

@@ -1,5 +1,6 @@
 #include "record/join.h"
 
+#include "base/limits.h"
 #include "base/memory.h"
 #include "record/put.h"
 #include "json/writer.h"
@@ -41,23 +42,25 @@ static inline bool is_short_and_plain(struct view text)
     return !(found | find_escapes(word));
 }
 
-/* Returns where the value starts. */
-static inline size_t write_member(struct buffer *json, struct view label, const struct field *field)
+static inline void write_plain(struct buffer *json, struct view label, struct view text)
 {
-    size_t start = json->size + label.size;
-    if (field->kind != VALUE_STRING || !is_short_and_plain(field->value)) {
-        buffer_append(json, label);
-        row_write_value(json, field->kind, field->value);
-        return start;
-    }
     char *to = put_bytes(buffer_reserve(json, label.size + SHORT_BYTES + 2), label);
-    json->size = start + field->value.size + 2;
+    json->size += label.size + text.size + 2;
     *to = '"';
-    *put_bytes(to + 1, field->value) = '"';
-    return start;
+    *put_bytes(to + 1, text) = '"';
 }
 
-struct view join_fields(struct record *record, const struct layout *layout, const struct row *row)
+static __attribute__((cold)) bool has_too_many_escapes(const struct row *row)
+{
+    size_t growth = 0;
+    for (const struct field *field = row->fields; field < row->fields + row->field_count; field++) {
+        if (field->kind == VALUE_STRING)
+            growth += json_escaped_size(field->value) - field->value.size;
+    }
+    return growth > LIMIT_LINE_BYTES;
+}
+
+bool join_fields(struct record *record, const struct layout *layout, const struct row *row)
 {
     struct buffer *json = &record->json;
     if (record->span_capacity < row->field_count) {
@@ -65,6 +68,7 @@ struct view join_fields(struct record *record, const struct layout *layout, cons
         record->spans = memory_resize(record->spans, record->span_capacity, sizeof *record->spans);
     }
     json->size = 0;
+    size_t most_unchecked = LIMIT_LINE_BYTES;
     for (size_t i = 0; i < row->field_count; i++) {
         const struct field *field = &row->fields[i];
         struct view label = i < layout->declared_count ? layout->labels[i] : VIEW("");
@@ -72,7 +76,18 @@ struct view join_fields(struct record *record, const struct layout *layout, cons
             layout_write_label(json, field->name);
         else if (label.size == 0)
             continue;
-        size_t start = write_member(json, label, field);
+        size_t start = json->size + label.size;
+        if (field->kind == VALUE_STRING && is_short_and_plain(field->value)) {
+            write_plain(json, label, field->value);
+        } else {
+            if (start + field->value.size * JSON_MOST_GROWTH > most_unchecked) {
+                if (has_too_many_escapes(row))
+                    return false;
+                most_unchecked = SIZE_MAX;
+            }
+            buffer_append(json, label);
+            row_write_value(json, field->kind, field->value);
+        }
         record->spans[i] = (struct span){start, json->size - start};
     }
     /* The first label's comma gives way. */
@@ -81,5 +96,5 @@ struct view join_fields(struct record *record, const struct layout *layout, cons
     json->data[0] = '{';
     buffer_append_byte(json, '}');
     record->has_spans = true;
-    return buffer_view(json);
+    return true;
 }

@@ -3,5 +3,6 @@
 
 #include "record/record.h"
 
-/* Fills the record's `json` and `spans`. Pub/Sub's own fields are left out. */
-struct view join_fields(struct record *record, const struct layout *layout, const struct row *row);
+/* Fills the record's `json` and `spans`. Pub/Sub's own fields are left out. False, before
+ * the memory is taken, if escapes would add more than a line may hold. */
+bool join_fields(struct record *record, const struct layout *layout, const struct row *row);

@@ -114,7 +114,8 @@ bool line_write(struct buffer *out, const struct layout *layout, const struct ro
 {
     const struct shape_options *options = &layout->shape->options;
     size_t start = out->size;
-    record_read(record, layout, row);
+    if (!record_read(record, layout, row, error))
+        return error_prefix(error, "row %" PRIu64, row->number);
     if (record->is_filtered_out)
         return true;
     bool is_written = (!options->has_columns || admit_fields(layout, row, record, error)) &&

@@ -114,6 +114,13 @@ static struct view read_message(struct record *record, const struct shape *shape
     return record->payload;
 }
 
+static bool needs_join(const struct layout *layout, const struct row *row)
+{
+    const struct shape *shape = layout->shape;
+    return layout_gives_fields(layout, row) &&
+           (!shape->options.has_columns || shape->has_paths || !row->original.data);
+}
+
 /* The JSON of a decoder needs a scan only for its paths and its members. */
 static struct view read_decoded(struct record *record, const struct layout *layout,
                                 const struct row *row)
@@ -121,9 +128,7 @@ static struct view read_decoded(struct record *record, const struct layout *layo
     const struct shape *shape = layout->shape;
     bool has_columns = shape->options.has_columns;
     record->payload_kind = VALUE_STRING;
-    record->payload = row->json;
-    if (!row->json.size && (!has_columns || shape->has_paths || !row->original.data))
-        record->payload = join_fields(record, layout, row);
+    record->payload = record->has_spans ? buffer_view(&record->json) : row->json;
     if (shape->has_paths || (has_columns && row->json.size))
         scan(record, shape, record->payload);
     record->is_raw = row->json.size && !record->is_scanned;
@@ -161,13 +166,19 @@ static void hash(struct record *record, const struct layout *layout, const struc
     sha256_finish_hex(&record->digest, record->hash);
 }
 
-void record_read(struct record *record, const struct layout *layout, const struct row *row)
+bool record_read(struct record *record, const struct layout *layout, const struct row *row,
+                 struct error *error)
 {
     const struct shape *shape = layout->shape;
     record->problems.size = 0;
     record->is_scanned = record->is_raw = record->has_spans = false;
     if (row->problem)
         record_add_problem(record, "%s", row->problem);
+
+    if (needs_join(layout, row) && !join_fields(record, layout, row))
+        return error_set(error, ERROR_LIMIT,
+                         "its escapes as JSON alone would pass the limit of 32 MiB for a line; "
+                         "write smaller records");
 
     size_t data = layout->envelope.positions[ENVELOPE_DATA];
     struct view hashed = row->original;
@@ -183,6 +194,7 @@ void record_read(struct record *record, const struct layout *layout, const struc
         shape->filter && !row->problem && !passes_filter(record, shape->filter);
     if (!record->is_filtered_out)
         hash(record, layout, row, hashed);
+    return true;
 }
 
 void record_trim(struct record *record)

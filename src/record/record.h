@@ -29,6 +29,7 @@ struct record {
     bool has_spans;         /* `json` is the fields, with a span for each */
     bool is_refused_as_new; /* set when on_new_columns fails a row; the caller clears it */
     struct buffer extra;    /* an object that is not closed yet, or nothing */
+    bool is_extra_too_long; /* for a line, so it lacks a value */
 
     struct scanner scanner;
     struct evaluator *evaluator;
@@ -42,8 +43,9 @@ struct record {
     struct buffer unescaped, rewritten; /* for one value at a time */
 };
 
-/* The record borrows from the row. */
-void record_read(struct record *record, const struct layout *layout, const struct row *row);
+/* The record borrows from the row. Fails with ERROR_LIMIT. */
+bool record_read(struct record *record, const struct layout *layout, const struct row *row,
+                 struct error *error);
 
 void record_add_problem(struct record *record, const char *format, ...)
     __attribute__((format(printf, 2, 3), cold));

@@ -84,8 +84,7 @@ static void add_field_column(struct shape *shape, size_t slot)
 static struct stream_column *assume_column(struct shape *shape, const char *name)
 {
     struct roster *roster = &shape->roster;
-    size_t slot =
-        roster_add(roster, name, roster_base(roster, &roster->namer, name, roster->count), NULL);
+    size_t slot = roster_add(roster, name, roster->count, NULL);
     roster->columns[slot].is_assumed = true;
     add_field_column(shape, slot);
     return &shape->stream.columns[shape->stream.column_count - 1];

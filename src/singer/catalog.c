@@ -197,9 +197,20 @@ static json_t *properties_of(const json_t *entry)
     return json_object_get(member(entry, "schema"), "properties");
 }
 
+static bool is_in_key(const json_t *key, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(key); i++) {
+        const char *part = json_string_value(json_array_get(key, i));
+        if (part && strcmp(part, name) == 0)
+            return true;
+    }
+    return false;
+}
+
 json_t *catalog_fields(const json_t *entry)
 {
     json_t *fields = json_array();
+    const json_t *key = catalog_key(entry);
     json_t *index = index_columns(entry);
     const char *name;
     json_t *schema;
@@ -217,12 +228,56 @@ json_t *catalog_fields(const json_t *entry)
             continue;
         if (!column_type_parse(json_string_value(member(metadata, NOTED_TYPE)), &type))
             column_type_of_schema(schema, &type);
-        json_array_append_new(fields, json_pack("{s:s,s:s*,s:s,s:b}", "name", name, "source",
+        json_array_append_new(fields, json_pack("{s:s,s:s*,s:s,s:b,s:b}", "name", name, "source",
                                                 source, "type", column_type_name(type), "selected",
-                                                is_column_selected(metadata)));
+                                                is_column_selected(metadata), "is_key",
+                                                is_in_key(key, name)));
     }
     json_decref(index);
     return fields;
+}
+
+static json_t *rename_members(json_t *object, json_t *renames)
+{
+    json_t *renamed = json_object();
+    const char *name;
+    json_t *value;
+    json_object_foreach(object, name, value)
+    {
+        if (!json_object_get(renames, name))
+            json_object_set(renamed, name, value);
+    }
+    json_object_foreach(renames, name, value)
+    {
+        json_object_del(renamed, json_string_value(value));
+        if (json_object_get(object, name))
+            json_object_set(renamed, json_string_value(value), json_object_get(object, name));
+    }
+    return renamed;
+}
+
+json_t *catalog_rename(const json_t *entry, json_t *renames)
+{
+    json_t *key = catalog_key(entry) ? json_array() : NULL;
+    for (size_t i = 0; i < json_array_size(catalog_key(entry)); i++) {
+        const json_t *part = json_array_get(catalog_key(entry), i);
+        json_array_append_new(
+            key, json_deep_copy(either(member(renames, json_string_value(part)), part)));
+    }
+    json_t *index = index_columns(entry);
+    json_t *renamed = rename_members(index, renames);
+    json_t *list = json_array();
+    const char *name;
+    json_t *metadata;
+    json_object_foreach(renamed, name, metadata)
+    {
+        json_array_append_new(list, json_pack("{s:[s,s],s:O}", "breadcrumb", "properties", name,
+                                              "metadata", metadata));
+    }
+    json_decref(renamed);
+    json_decref(index);
+    return json_pack("{s:o*,s:{s:o},s:o}", "key_properties", key, "schema", "properties",
+                     rename_members(properties_of(entry), renames), "metadata", list);
 }
 
 static bool allows_type(const json_t *schema, const json_t *type)

@@ -22,8 +22,12 @@ bool catalog_apply_stream(const json_t *catalog, struct stream *stream, const js
 const json_t *catalog_key(const json_t *entry);
 
 /* A new list of the entry's columns that are fields of the files, or that the user added, each as
- * {"name", "source", "type", "selected"}; those added have no source. */
+ * {"name", "source", "type", "selected", "is_key"}; those added have no source. */
 json_t *catalog_fields(const json_t *entry);
+
+/* A new entry of just the columns and the key, which have the names that `renames` gives in place
+ * of their own. A column that stood under one of the new names gives way. */
+json_t *catalog_rename(const json_t *entry, json_t *renames);
 
 /* Once the key is set: takes over the columns' selection, and the types that the user changed. A
  * column that the entry lacks stays as it is: catalogs are cached, and columns get added. */

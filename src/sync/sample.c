@@ -14,7 +14,7 @@
 /* How far a file is followed, for rows that pass the filter and for further parts. */
 #define MOST_BYTES (32 * MIB)
 
-/* A file up to this size has come whole anyway, so it is read to its end and its checksums. */
+/* A file up to this size is fetched whole and decoded to its end, so a bad one gives no columns. */
 #define SMALL_FILE_BYTES (1 * MIB)
 
 /* Files that show no column, after which the search from one end stops. */
@@ -34,18 +34,20 @@ struct sample {
     struct downloads *downloads;
     struct reading *reading;
     bool is_small;
-    size_t bytes; /* of its chunks so far */
+    size_t bytes;         /* of its chunks so far */
+    size_t decoded_bytes; /* of its rows, which a few bytes can stand for without end */
     bool is_cut_short;
 };
 
 static void open_sample(struct sampler *sampler, const struct object *object, struct sample *sample)
 {
+    bool is_small = object->size <= SMALL_FILE_BYTES;
     struct download_options options = {
-        .parallel = 1, .reading = &sampler->table->options.reading, .is_sample = true};
+        .parallel = 1, .reading = &sampler->table->options.reading, .is_sample = !is_small};
     *sample = (struct sample){
         .path = memory_format("%s%s", sampler->store->root, object->name),
         .downloads = downloads_start(sampler->store, object, 1, &options),
-        .is_small = object->size <= SMALL_FILE_BYTES,
+        .is_small = is_small,
     };
     sample->reading = downloads_open_next(sample->downloads, sample->path);
 }
@@ -59,21 +61,38 @@ static void close_sample(struct sample *sample)
 
 static bool has_too_many_columns(const struct sampler *sampler)
 {
-    return sampler->table->shape.roster.count > LIMIT_COLUMNS;
+    return sampler->table->shape.roster.count >
+           size_max(LIMIT_COLUMNS, sampler->learner.kept_count);
 }
 
-static bool learn_chunk(struct sampler *sampler, const struct part *part,
+static bool wants_decoding(const struct sample *sample, size_t rows_wanted)
+{
+    return rows_wanted || (sample->is_small && sample->decoded_bytes < MOST_BYTES);
+}
+
+static size_t size_of_row(const struct row *row)
+{
+    size_t size = 1 + row->json.size + row->field_count;
+    for (size_t i = 0; i < row->field_count; i++)
+        size += row->fields[i].value.size;
+    return size_max(size, row->original.size);
+}
+
+static bool learn_chunk(struct sampler *sampler, struct sample *sample, const struct part *part,
                         const struct layout *layout, size_t *rows_wanted, struct error *error)
 {
     struct decoder *decoder = part->format->decoder_new();
     part->format->decode(decoder, part->reader, &sampler->chunk);
     enum step step = STEP_ITEM;
-    while (step == STEP_ITEM && *rows_wanted && !has_too_many_columns(sampler)) {
+    while (step == STEP_ITEM && wants_decoding(sample, *rows_wanted) &&
+           !has_too_many_columns(sampler)) {
         struct row row = {0};
         bool is_counted = false;
         step = part->format->next(decoder, SIZE_MAX, &row, error);
-        if (step == STEP_ITEM &&
-            !learner_take_row(&sampler->learner, layout, &row, &is_counted, error))
+        if (step != STEP_ITEM)
+            break;
+        sample->decoded_bytes += size_of_row(&row);
+        if (*rows_wanted && !learner_take_row(&sampler->learner, layout, &row, &is_counted, error))
             step = STEP_FAILED;
         *rows_wanted -= is_counted;
     }
@@ -105,8 +124,8 @@ static bool learn_part(struct sampler *sampler, struct sample *sample, struct pa
         step = part_split(part, chunk, error);
         /* An empty chunk may still stand for rows, so each costs something. */
         sample->bytes += size_max(chunk->bytes.size + chunk->shared_size, 4 * KIB);
-        if (step == STEP_ITEM && rows_wanted &&
-            !learn_chunk(sampler, part, &layout, &rows_wanted, error))
+        if (step == STEP_ITEM && wants_decoding(sample, rows_wanted) &&
+            !learn_chunk(sampler, sample, part, &layout, &rows_wanted, error))
             step = STEP_FAILED;
         chunk_release(chunk);
     }
@@ -161,11 +180,12 @@ static enum finding sample_file(struct sampler *sampler, size_t position, struct
         return FOUND_BAD_FILE;
     }
     if (has_too_many_columns(sampler)) {
-        error_write(error, ERROR_LIMIT,
-                    "%s%s: its fields take the table past the limit of 10,000 columns; set "
-                    "schema_mode to raw, or leave the file out",
+        learner_drop_file(&sampler->learner);
+        log_warning("%s%s: its fields would take the table past the limit of 10,000 columns, so it "
+                    "gives no new ones; set schema_mode to raw if its names are data",
                     sampler->store->root, object->name);
-        return FOUND_ERROR;
+        /* It counts as a sample, since the next files are most likely the same. */
+        return FOUND_COLUMNS;
     }
     bool has_columns = sampler->learner.has_seen_field;
     learner_keep_file(&sampler->learner, position);
@@ -191,20 +211,24 @@ static bool sample_one_end(struct sampler *sampler, size_t *first, size_t *end, 
 }
 
 /* Names cost nothing to look at, so every file's folders count. */
-static bool learn_folders(struct sampler *sampler, size_t count, struct error *error)
+static void learn_folders(struct sampler *sampler, size_t count)
 {
     struct roster *roster = &sampler->table->shape.roster;
     struct folder_columns folders = {0};
-    for (size_t i = 0; i < count && !has_too_many_columns(sampler); i++) {
+    const char *first_left_out = NULL;
+    for (size_t i = 0; i < count; i++) {
         const char *name = sampler->files[i].name;
         folder_columns_read(&folders, roster, name, strlen(name));
-        match_adopt_strays(&folders.match, roster);
+        if (roster->count + folders.match.stray_count <= LIMIT_COLUMNS)
+            match_adopt_strays(&folders.match, roster);
+        else if (folders.match.stray_count && !first_left_out)
+            first_left_out = name;
     }
     folder_columns_free(&folders);
-    return !has_too_many_columns(sampler) ||
-           error_set(error, ERROR_LIMIT,
-                     "the keys of the folders take the table past the limit of 10,000 columns; "
-                     "remove partition_columns");
+    if (first_left_out)
+        log_warning("%s%s: the keys of its folders would take the table past the limit of 10,000 "
+                    "columns, so they and any like them are only in the file's path",
+                    sampler->store->root, first_left_out);
 }
 
 bool sample_columns(struct table *table, struct store *store, bool must_find, struct error *error)
@@ -217,8 +241,8 @@ bool sample_columns(struct table *table, struct store *store, bool must_find, st
         .must_find = must_find,
         .learner = {.shape = &table->shape},
     };
-    if (table->options.shape.has_partitions && !learn_folders(&sampler, end, error))
-        return false;
+    if (table->options.shape.has_partitions)
+        learn_folders(&sampler, end);
     if (!table->options.shape.has_columns)
         return true;
     /* A listing has the same columns for any object, and for none. */

@@ -2,10 +2,13 @@
 
 #include "base/log.h"
 #include "format/listing.h"
+#include "record/columns/saved.h"
 #include "record/settle.h"
 #include "singer/catalog.h"
 #include "sync/file_log.h"
 #include "sync/sample.h"
+
+#define POSTGRESQL_MOST_COLUMNS 1600
 
 static bool refuse(struct error *error, const char *message)
 {
@@ -106,14 +109,37 @@ bool table_apply_catalog(struct table *table, const json_t *catalog, struct erro
     return !table->file_log.name || apply_catalog_to_log(table, catalog, error);
 }
 
+/* Puts the catalog's entry into the stream's names. */
+static void rename_in_catalog(struct table *table, const json_t *fields, json_t *renames)
+{
+    const char *name;
+    json_t *ours;
+    json_object_foreach(renames, name, ours)
+    {
+        log_info("%s: the field of the catalog's column %s has the column %s", table_name(table),
+                 name, json_string_value(ours));
+    }
+    json_t *entry = catalog_rename(table->catalog_entry, renames);
+    /* The config may name a column and not its field, and then means the stream's column. */
+    if (saved_key_is(&table->shape.roster, fields, catalog_key(table->catalog_entry),
+                     table->configured_key))
+        json_object_del(entry, "key_properties");
+    json_decref(table->catalog_entry);
+    table->catalog_entry = entry;
+}
+
 static bool load_columns(struct table *table, const json_t *bookmark, struct error *error)
 {
     struct roster *roster = &table->shape.roster;
     table->saved_columns = json_incref(json_object_get(bookmark, "columns"));
-    if (!roster_load_bookmark(roster, table->saved_columns, table->catalog_entry != NULL, error))
+    if (!saved_load_bookmark(roster, table->saved_columns, table->catalog_entry != NULL, error))
         return false;
     json_t *fields = catalog_fields(table->catalog_entry);
-    table->has_closed_columns = roster_load_catalog(roster, fields);
+    json_t *renames = json_object();
+    table->has_closed_columns = saved_load_catalog(roster, fields, renames);
+    if (json_object_size(renames))
+        rename_in_catalog(table, fields, renames);
+    json_decref(renames);
     json_decref(fields);
     return true;
 }
@@ -160,10 +186,25 @@ static bool settle_columns(struct table *table, struct store *store, bool is_for
     return true;
 }
 
+static void warn_if_wide(const struct table *table)
+{
+    const struct stream *stream = &table->shape.stream;
+    size_t count = 0;
+    for (size_t i = 0; i < stream->column_count; i++)
+        count += stream->columns[i].is_selected;
+    if (count > POSTGRESQL_MOST_COLUMNS)
+        log_warning("%s: its %zu columns are more than the 1,600 that PostgreSQL takes; for such a "
+                    "target, deselect some in the catalog or set schema_mode to raw",
+                    table_name(table), count);
+}
+
 bool table_list(struct table *table, struct store *store, struct error *error)
 {
-    return plan_list(table->plan, error) &&
-           (!table_has_columns(table) || settle_columns(table, store, true, error));
+    if (!plan_list(table->plan, error) ||
+        (table_has_columns(table) && !settle_columns(table, store, true, error)))
+        return false;
+    warn_if_wide(table);
+    return true;
 }
 
 bool table_needs_files(const struct table *table)

@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 
+import pyarrow
 import pytest
 
 from support import faults
@@ -19,6 +20,7 @@ from support.columns import (
     sync,
     types,
 )
+from support.parquet import parquet_file
 
 
 def put_all(place, *contents, extension="csv", first=0):
@@ -71,6 +73,37 @@ def test_bad_and_empty_files_give_no_columns_and_do_not_count(tap, folder):
     run = sync(tap, config)
     assert list(types(run)) == properties(discover(tap, config)) == ["c0", "c2"]
     assert len([line for line in run.warnings if "skipped" in line]) == 2
+
+
+def parquet_with_a_wrong_checksum(count):
+    values = [0x0123456789ABCDEF, *random.Random(0).sample(range(2**60), count)]
+    options = {"write_page_checksum": True, "compression": "none", "use_dictionary": False}
+    content = parquet_file(pyarrow.table({"v": values}), write_statistics=False, **options)
+    return content.replace(values[0].to_bytes(8, "little"), bytes(8))
+
+
+def avro_with_a_damaged_record():
+    content = avro_of({"v": "long", "s": "string"}, {"v": 1, "s": "abc"})
+    return content.replace(b"\x06abc", b"\x7eabc")
+
+
+@pytest.mark.parametrize(
+    ("extension", "bad"),
+    [
+        ("parquet", lambda: parquet_with_a_wrong_checksum(0)),
+        ("parquet", lambda: parquet_with_a_wrong_checksum(20_000)),
+        ("avro", avro_with_a_damaged_record),
+        ("csv", lambda: b"junk\n1\n\xff\n"),
+        ("csv", lambda: b"junk\n" + b"1\n" * 200_000 + b"\xff\n"),
+    ],
+)
+def test_a_small_file_that_cannot_be_decoded_decides_nothing(tap, bucket, extension, bad):
+    bucket.put(f"a.{extension}", bad(), day(0))
+    bucket.put("b.csv", b"v\nx\n", day(1))
+    config = bucket.config(file_format="auto", on_bad_file="skip")
+    run = sync(tap, config)
+    assert (types(run), rows(run)[-1]) == ({"v": "string"}, {"v": "x"})
+    assert properties(discover(tap, config)) == ["v"]
 
 
 def test_a_sync_samples_its_own_files_and_discovery_the_whole_selection(tap, folder):
@@ -268,6 +301,70 @@ def test_clashing_names_keep_their_columns(tap, folder):
             {"order_id": None, "order_id_2": "2"},
             {"order_id": "1", "order_id_2": None},
         ]
+
+
+@pytest.fixture
+def swapped(tap, folder):
+    """A state, and a later catalog that gives each of two fields the other's column."""
+
+    def make(**table):
+        put_all(folder, b"Order ID,order-id\n1,2\n")
+        config = folder.config(file_format="csv", **table)
+        state = sync(tap, config).state
+        (folder.path / "99.csv").unlink()
+        put_all(folder, b"order-id,Order ID\n4,3\n", first=1)
+        return config, state, discover(tap, config)
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [
+        ("order-id", "order_id_2"),
+        ("Order ID", "order_id"),
+        ("order_id", "order_id"),
+        ("order_id_2", "order_id_2"),
+        ("ORDER ID", "order_id"),
+    ],
+)
+def test_a_fresh_catalog_does_not_move_the_key(tap, swapped, name, column):
+    config, state, catalog = swapped(primary_keys=[name])
+    assert state["bookmarks"]["events"]["key_properties"] == [column]
+    run = sync(tap, config, state=state, catalog=catalog)
+    assert run.of_type("SCHEMA")[0]["key_properties"] == [column]
+    assert (rows(run), run.warnings) == ([{"order_id": "3", "order_id_2": "4"}], [])
+
+
+def test_what_the_user_chose_in_a_fresh_catalog_follows_the_field(tap, swapped):
+    config, state, catalog = swapped()
+    catalog["streams"][0]["metadata"][0]["metadata"]["table-key-properties"] = ["order_id"]
+    catalog = deselect(retype(catalog, "order_id", "integer"), "order_id_2")
+    run = sync(tap, config, state=state, catalog=catalog)
+    assert run.of_type("SCHEMA")[0]["key_properties"] == ["order_id_2"]
+    assert (rows(run), extras(run)) == ([{"order_id_2": 4}], [None])
+
+
+def test_a_field_stays_deselected_when_a_promoted_column_takes_its_name(tap, folder):
+    put_all(folder, b"a,n\n1,hush\n")
+    catalog = deselect(discover(tap, folder.config(file_format="csv")), "n")
+    config = folder.config(file_format="csv", promoted_columns={"n": "$.a"})
+    run = sync(tap, config, catalog=catalog)
+    assert (rows(run), extras(run)) == ([{"n": "1", "a": "1"}], [None])
+
+
+def test_a_name_of_symbols_matches_only_itself(tap, folder):
+    put_all(folder, b"id,%\n1,a\n", b"id,#\n2,b\n", b"%,id\nc,3\n")
+    first = sync(tap, folder.config(file_format="csv"))
+    assert [(row["column_2"], row["column_2_2"]) for row in rows(first)] == [
+        ("a", None),
+        (None, "b"),
+        ("c", None),
+    ]
+    put_all(folder, "id,€\n4,d\n".encode(), b"id,,%\n5,e,\n", b"#\nf\n", first=3)
+    run = sync(tap, folder.config(file_format="csv", sample_files=0), state=first.state)
+    assert extras(run) == [{"€": "d"}, {"column_2": "e"}, None]
+    assert rows(run)[-1] == {"id": None, "column_2": None, "column_2_2": "f"}
 
 
 def test_a_deselected_field_appears_nowhere_and_new_ones_get_no_column(tap, folder):

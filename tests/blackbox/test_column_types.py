@@ -201,7 +201,14 @@ def test_a_promoted_column_has_its_type_in_both_modes(tap, folder, mode):
     if mode == "raw":
         assert run.payloads == records
     else:
-        assert extras(run) == [None, {"n": 1.5}, None]
+        assert extras(run) == [None, {"$.o.n": 1.5}, None]
+
+
+def test_a_promoted_value_and_a_field_of_its_name_are_both_kept(tap, folder):
+    folder.put("a.json", json_lines({"n": "bad1", "o": {"n": "bad2"}}))
+    table = {"promoted_columns": {"n": "$.o.n"}, "column_types": {"n": "integer", "n_2": "integer"}}
+    run = sync(tap, folder.config(file_format="json", **table))
+    assert extras(run) == [{"n": "bad1", "$.o.n": "bad2"}]
 
 
 def test_a_type_makes_a_column_for_a_field_that_no_sample_has(tap, folder):

@@ -272,6 +272,24 @@ def test_names_may_stay_as_they_are(read):
     assert [run.records[0][name] for name in names] == list("12345")
 
 
+def test_long_names_that_clash_take_the_first_free_numbers(read):
+    sources = [f"{'q' * 60}{number:03}{end}" for number in range(120) for end in "xy"]
+    run = read("a.json", json_lines({source: source for source in sources}))
+    (row,) = rows(run)
+    assert list(row.values()) == sources
+    assert list(row)[::2] == [source[:63] for source in sources[::2]]
+    names = list(row)[1::2]
+    assert names[:8] == [f"{'q' * 60}0_{number}" for number in range(2, 10)]
+    assert names[8:98] == [f"{'q' * 60}_{number}" for number in range(10, 100)]
+    assert names[98:100] == [f"{'q' * 59}_100", f"{'q' * 59}_101"]
+
+
+def test_the_fields_of_a_top_level_union_are_text_unless_typed(read):
+    schema = ["null", record_schema([{"name": name, "type": "long"} for name in "ab"])]
+    run = read("a.avro", avro_file(schema, [{"a": 1, "b": 2}]), column_types={"b": "integer"})
+    assert rows(run) == [{"a": "1", "b": 2}]
+
+
 def test_a_repeated_member_is_not_lost(read):
     assert rows(read("a.json", b'{"a":1,"\\u0061":2}')) == [{"a": "1", "a_2": "2"}]
 
@@ -384,12 +402,12 @@ def test_a_table_may_have_10000_columns(tap, folder):
     folder.put("b.json", wide(0, 10_001), day(1))
     run = tap.run(config)
     assert [len(row) for row in rows(run)] == [10_000]
-    assert "b.json: row 1: its 10001 fields are past the limit" in run.warnings[0]
+    assert "b.json: row 1: its 10001 fields are past the limit" in run.warnings[-1]
 
     folder.put("b.json", wide(10_000, 1), day(1))
-    run = tap.run(config, expect=1)
-    assert "b.json: its fields take the table past the limit of 10,000 columns" in run.error
-    assert run.records == []
+    run = tap.run(config)
+    assert "b.json: its fields would take the table past the limit of 10,000" in run.warnings[0]
+    assert extras(run) == [None, {"c10000": 10_000}]
 
 
 def test_the_check_reads_a_record_with_its_columns(tap, folder):

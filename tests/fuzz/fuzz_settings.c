@@ -19,6 +19,9 @@ static void apply_catalog(const json_t *catalog)
     const json_t *entry;
     file_log_describe(&stream, "t");
     if (catalog_apply_stream(catalog, &stream, &entry, &error) && entry) {
+        json_t *renames = json_pack("{s:s,s:s}", "a", "b", "b", "a");
+        json_decref(catalog_rename(entry, renames));
+        json_decref(renames);
         json_decref(catalog_fields(entry));
         if (!catalog_key(entry) || stream_set_key(&stream, catalog_key(entry), &error))
             catalog_apply_columns(entry, &stream);

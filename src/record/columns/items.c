@@ -1,6 +1,7 @@
 #include "record/columns/items.h"
 
 #include "base/limits.h"
+#include "json/writer.h"
 
 #define WHOLE_NAME "value"
 #define MOST_NAMED 5
@@ -55,6 +56,7 @@ bool items_match(struct record *record, const struct layout *layout, const struc
 {
     list_items(record, layout, row);
     record->extra.size = 0;
+    record->is_extra_too_long = false;
     record->match = &layout->match;
     if (layout->match.field_of && record->fields == row->fields &&
         record->item_count == layout->declared_count)
@@ -83,6 +85,18 @@ void items_keep_json(struct record *record, const char *name, struct view json)
     buffer_append(&record->extra, json);
 }
 
+static void keep_value(struct record *record, struct view name, enum value_kind kind,
+                       struct view value)
+{
+    struct buffer *extra = &record->extra;
+    layout_write_label(extra, name);
+    if (kind == VALUE_STRING && extra->size + value.size * JSON_MOST_GROWTH > LIMIT_LINE_BYTES &&
+        extra->size + json_escaped_size(value) > LIMIT_LINE_BYTES)
+        record->is_extra_too_long = true;
+    else
+        row_write_value(extra, kind, value);
+}
+
 void items_keep(struct record *record, size_t position)
 {
     struct buffer *extra = &record->extra;
@@ -92,8 +106,8 @@ void items_keep(struct record *record, size_t position)
         buffer_append(extra, VIEW("\":"));
         buffer_append(extra, record->members[position].value);
     } else {
-        layout_write_label(extra, record->fields[position].name);
-        row_write_value(extra, record->fields[position].kind, record->fields[position].value);
+        const struct field *field = &record->fields[position];
+        keep_value(record, field->name, field->kind, field->value);
     }
 }
 
@@ -104,10 +118,8 @@ struct view items_finish_extra(struct record *record)
         if (record->match->fields[i].column == NO_COLUMN)
             items_keep(record, i);
     }
-    if (record->is_raw) {
-        layout_write_label(extra, VIEW("_raw"));
-        row_write_value(extra, record->payload_kind, record->payload);
-    }
+    if (record->is_raw)
+        keep_value(record, VIEW("_raw"), record->payload_kind, record->payload);
     if (extra->size) {
         extra->data[0] = '{';
         buffer_append_byte(extra, '}');

@@ -47,7 +47,8 @@ bool learner_take_row(struct learner *learner, const struct layout *layout, cons
                       bool *is_counted, struct error *error)
 {
     struct record *record = &learner->record;
-    record_read(record, layout, row);
+    if (!record_read(record, layout, row, error))
+        return false;
     *is_counted = !record->is_filtered_out;
     if (record->is_filtered_out)
         return true;

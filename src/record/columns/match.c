@@ -85,13 +85,13 @@ void match_adopt_strays(struct match *match, struct roster *roster)
     /* Among v, v and v_2, the last keeps its name. */
     json_t *spared = json_object();
     for (size_t i = 0; i < match->field_count; i++)
-        json_object_set_new(spared, roster_base(roster, &match->namer, match_source(match, i), i),
+        json_object_set_new(spared,
+                            roster_wanted_name(roster, &match->namer, match_source(match, i), i),
                             json_null());
     for (size_t i = 0; i < match->field_count; i++) {
         const char *source = match_source(match, i);
         if (match->fields[i].column == NO_COLUMN)
-            match->fields[i].column =
-                roster_add(roster, source, roster_base(roster, &match->namer, source, i), spared);
+            match->fields[i].column = roster_add(roster, source, i, spared);
     }
     match->stray_count = 0;
     json_decref(spared);

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/log.h"
 #include "base/memory.h"
 
 static size_t number_at(const json_t *array, size_t position)
@@ -26,8 +25,8 @@ static void link_column(struct roster *roster, size_t position)
         if (ends)
             roster->columns[number_at(ends, 1)].next[chain] = position;
         json_object_set_new(roster->chains[chain], key,
-                            json_pack("[I,I,I]", (json_int_t)(ends ? number_at(ends, 0) : position),
-                                      (json_int_t)position, (json_int_t)number_at(ends, 2) + 1));
+                            json_pack("[I,I]", (json_int_t)(ends ? number_at(ends, 0) : position),
+                                      (json_int_t)position));
     }
 }
 
@@ -42,6 +41,7 @@ void roster_truncate(struct roster *roster, size_t count)
         free(column->base);
     }
     json_object_clear(roster->by_name);
+    json_object_clear(roster->next_numbers);
     for (enum chain chain = 0; chain < CHAIN_COUNT; chain++)
         json_object_clear(roster->chains[chain]);
     for (size_t i = 0; i < count; i++)
@@ -53,21 +53,31 @@ void roster_free(struct roster *roster)
     roster_truncate(roster, 0);
     free(roster->columns);
     json_decref(roster->by_name);
+    json_decref(roster->next_numbers);
     for (enum chain chain = 0; chain < CHAIN_COUNT; chain++)
         json_decref(roster->chains[chain]);
     namer_free(&roster->namer);
 }
 
-const char *roster_base(const struct roster *roster, struct namer *namer, const char *source,
-                        size_t position)
+const char *roster_wanted_name(const struct roster *roster, struct namer *namer, const char *source,
+                               size_t position)
 {
-    const char *base = roster->keeps_names ? source : name_normalize(namer, view_of(source));
-    if (*base)
-        return base;
+    const char *name = roster->keeps_names ? source : name_normalize(namer, view_of(source));
+    if (*name)
+        return name;
     namer->name.size = 0;
     buffer_append(&namer->name, VIEW("column_"));
     buffer_append_unsigned(&namer->name, position + 1);
     return buffer_text(&namer->name);
+}
+
+const char *roster_base(const struct roster *roster, struct namer *namer, const char *source,
+                        size_t position)
+{
+    if (!*source || roster->keeps_names)
+        return roster_wanted_name(roster, namer, source, position);
+    const char *name = name_normalize(namer, view_of(source));
+    return *name ? name : source;
 }
 
 size_t roster_first(const struct roster *roster, enum chain chain, const char *key)
@@ -76,7 +86,7 @@ size_t roster_first(const struct roster *roster, enum chain chain, const char *k
     return ends ? number_at(ends, 0) : NO_COLUMN;
 }
 
-static size_t position_of(const struct roster *roster, const char *name)
+size_t roster_position(const struct roster *roster, const char *name)
 {
     const json_t *position = json_object_get(roster->by_name, name);
     return position ? (size_t)json_integer_value(position) : NO_COLUMN;
@@ -84,7 +94,7 @@ static size_t position_of(const struct roster *roster, const char *name)
 
 size_t roster_find(struct roster *roster, const char *name)
 {
-    size_t position = position_of(roster, name);
+    size_t position = roster_position(roster, name);
     if (position == NO_COLUMN)
         position = roster_first(roster, CHAIN_SOURCE, name);
     if (position == NO_COLUMN && !roster->keeps_names)
@@ -92,22 +102,43 @@ size_t roster_find(struct roster *roster, const char *name)
     return position;
 }
 
-static bool is_free(const struct roster *roster, const char *name)
+bool roster_is_free(const struct roster *roster, const char *name)
 {
     return !json_object_get(roster->by_name, name) && !stream_find_column(roster->stream, name) &&
            (roster->keeps_names || !(name_is_of_system(name) || name_is_of_target(name)));
 }
 
-static size_t add_named(struct roster *roster, const char *wanted, const char *source,
-                        const char *base, const json_t *spared)
+/* Long names are cut to make room for their number, so different ones can compete for the same
+ * numbers. Those of one width share a count. */
+static char *numbered_name(struct roster *roster, const char *wanted, const json_t *spared)
 {
-    char *name = memory_copy_text(view_of(wanted));
-    size_t number = size_max(number_at(json_object_get(roster->chains[CHAIN_BASE], base), 2), 1);
-    for (bool is_taken = !is_free(roster, name); is_taken;) {
-        free(name);
-        name = name_with_number(wanted, ++number, !roster->keeps_names);
-        is_taken = !is_free(roster, name) || json_object_get(spared, name);
+    if (!roster->next_numbers)
+        roster->next_numbers = json_object();
+    char *name = NULL;
+    for (size_t first = 2, end = 10; !name; first = end, end *= 10) {
+        char *key = name_with_number(wanted, first, !roster->keeps_names);
+        size_t number =
+            size_max(first, (size_t)json_integer_value(json_object_get(roster->next_numbers, key)));
+        while (!name && number < end) {
+            name = name_with_number(wanted, number++, !roster->keeps_names);
+            if (!roster_is_free(roster, name) || json_object_get(spared, name)) {
+                free(name);
+                name = NULL;
+            }
+        }
+        json_object_set_new(roster->next_numbers, key, json_integer((json_int_t)number));
+        free(key);
     }
+    return name;
+}
+
+size_t roster_add_named(struct roster *roster, const char *wanted, const char *source,
+                        const json_t *spared)
+{
+    char *name = roster_is_free(roster, wanted) ? memory_copy_text(view_of(wanted))
+                                                : numbered_name(roster, wanted, spared);
+    /* `wanted` may be the namer's text, which only a source that is not empty replaces. */
+    const char *base = *source ? roster_base(roster, &roster->namer, source, 0) : wanted;
     roster->columns =
         memory_extend(roster->columns, roster->count, &roster->capacity, sizeof *roster->columns);
     roster->columns[roster->count] = (struct data_column){
@@ -120,73 +151,8 @@ static size_t add_named(struct roster *roster, const char *wanted, const char *s
     return roster->count++;
 }
 
-size_t roster_add(struct roster *roster, const char *source, const char *base, const json_t *spared)
+size_t roster_add(struct roster *roster, const char *source, size_t position, const json_t *spared)
 {
-    return add_named(roster, base, source, base, spared);
-}
-
-static const char *text_of(const json_t *saved, const char *key)
-{
-    return json_string_value(json_object_get(saved, key));
-}
-
-static size_t add_saved(struct roster *roster, const json_t *saved, const char *source)
-{
-    const char *name = text_of(saved, "name");
-    const char *base =
-        roster->keeps_names ? source : name_normalize(&roster->namer, view_of(source));
-    size_t position = add_named(roster, name, source, *base ? base : name, NULL);
-    column_type_parse(text_of(saved, "type"), &roster->columns[position].type);
-    return position;
-}
-
-bool roster_load_bookmark(struct roster *roster, const json_t *list, bool has_catalog,
-                          struct error *error)
-{
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *saved = json_array_get(list, i);
-        const char *name = text_of(saved, "name");
-        enum column_type type;
-        if (!name || !*name || !text_of(saved, "source") ||
-            !column_type_parse(text_of(saved, "type"), &type))
-            return error_set(error, ERROR_CONFIG,
-                             "the bookmark in the state is damaged: columns[%zu] needs a name, a "
-                             "source and a known type; restore an earlier state, or make a new one "
-                             "with the reset command",
-                             i);
-        size_t position = add_saved(roster, saved, text_of(saved, "source"));
-        struct data_column *column = &roster->columns[position];
-        /* A catalog that was discovered afresh may lack a column that the user had deselected. */
-        column->is_selected = !has_catalog || !json_is_false(json_object_get(saved, "selected"));
-        if (strcmp(column->name, name) != 0)
-            log_warning("%s: the name %s is now taken, so the field \"%s\" goes to the column %s",
-                        roster->stream->name, name, column->source, column->name);
-    }
-    return true;
-}
-
-bool roster_load_catalog(struct roster *roster, const json_t *list)
-{
-    bool deselects = false;
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *saved = json_array_get(list, i);
-        const char *name = text_of(saved, "name");
-        const char *source = text_of(saved, "source");
-        size_t position = position_of(roster, name);
-        if (position == NO_COLUMN && !is_free(roster, name))
-            continue;
-        /* One that the user added has no source, and must not take its field from another. */
-        if (position == NO_COLUMN && !source &&
-            strcmp(roster_base(roster, &roster->namer, name, i), name) != 0) {
-            log_warning("%s: the catalog's column \"%s\" is not used, since no field gets that "
-                        "name; write it as discovery does",
-                        roster->stream->name, name);
-            continue;
-        }
-        if (position == NO_COLUMN)
-            position = add_saved(roster, saved, source ? source : name);
-        roster->columns[position].is_selected = !json_is_false(json_object_get(saved, "selected"));
-        deselects = deselects || !roster->columns[position].is_selected;
-    }
-    return deselects;
+    return roster_add_named(roster, roster_wanted_name(roster, &roster->namer, source, position),
+                            source, spared);
 }

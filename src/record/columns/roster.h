@@ -17,7 +17,7 @@ enum chain {
 struct data_column {
     char *name;
     char *source; /* the field's name where it was first seen */
-    char *base;   /* what the name would be if nothing clashed */
+    char *base;   /* as roster_base gives it */
     enum column_type type;
     bool is_selected;
     bool is_assumed; /* only the config speaks of it, so it is not remembered */
@@ -33,34 +33,41 @@ struct roster {
     size_t count;
     size_t capacity;
     json_t *by_name;
-    json_t *chains[CHAIN_COUNT]; /* [first, last, length] by source or base */
+    json_t *chains[CHAIN_COUNT]; /* [first, last] by source or base */
+    json_t *next_numbers; /* where the search for a free name goes on, by its first candidate */
     struct namer namer;
 };
 
 void roster_free(struct roster *roster);
 
 /* The name that a field at `position` asks for. It lasts until `namer` is used again. */
+const char *roster_wanted_name(const struct roster *roster, struct namer *namer, const char *source,
+                               size_t position);
+
+/* What fields that may share a column have in common: that name, but for a source of symbols
+ * alone, which is like no other and so is its own base. */
 const char *roster_base(const struct roster *roster, struct namer *namer, const char *source,
                         size_t position);
 
 /* The first column of a chain, or NO_COLUMN. */
 size_t roster_first(const struct roster *roster, enum chain chain, const char *key);
 
+/* The column of that name, or NO_COLUMN. */
+size_t roster_position(const struct roster *roster, const char *name);
+
+/* Whether a new column could have that name. */
+bool roster_is_free(const struct roster *roster, const char *name);
+
 /* The column that a user means by `name`: its own, or its field's. NO_COLUMN if none. */
 size_t roster_find(struct roster *roster, const char *name);
 
-/* Adds a text column and returns its position. If `base` is taken it gets a number, which makes it
- * none of the names in `spared`, an object or NULL. */
-size_t roster_add(struct roster *roster, const char *source, const char *base,
-                  const json_t *spared);
+/* Adds a text column for the field at `position`, and returns its own. If its name is taken it gets
+ * a number, which makes it none of the names in `spared`, an object or NULL. */
+size_t roster_add(struct roster *roster, const char *source, size_t position, const json_t *spared);
+
+/* The same for a column that had a name before. */
+size_t roster_add_named(struct roster *roster, const char *wanted, const char *source,
+                        const json_t *spared);
 
 /* Drops all but the first `count` columns. */
 void roster_truncate(struct roster *roster, size_t count);
-
-/* Both take a list of {"name", "source", "type", "selected"}. The bookmark's is loaded first, and
- * fails with ERROR_CONFIG. Of a column that it has, the catalog decides only the selection. */
-bool roster_load_bookmark(struct roster *roster, const json_t *list, bool has_catalog,
-                          struct error *error);
-
-/* Returns whether the list deselects a column. */
-bool roster_load_catalog(struct roster *roster, const json_t *list);
