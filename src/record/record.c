@@ -217,6 +217,7 @@ void record_free(struct record *record)
     buffer_free(&record->problems);
     buffer_free(&record->json);
     buffer_free(&record->extra);
+    key_set_free(&record->extra_keys);
     buffer_free(&record->unescaped);
     buffer_free(&record->rewritten);
     free(record->spans);

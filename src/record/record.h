@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/digest.h"
+#include "record/columns/key_set.h"
 #include "record/layout.h"
 #include "json/scan.h"
 
@@ -30,6 +31,7 @@ struct record {
     bool is_refused_as_new; /* set when on_new_columns fails a row; the caller clears it */
     struct buffer extra;    /* an object that is not closed yet, or nothing */
     bool is_extra_too_long; /* for a line, so it lacks a value */
+    struct key_set extra_keys;
 
     struct scanner scanner;
     struct evaluator *evaluator;

@@ -211,6 +211,22 @@ def test_a_promoted_value_and_a_field_of_its_name_are_both_kept(tap, folder):
     assert extras(run) == [{"n": "bad1", "$.o.n": "bad2"}]
 
 
+def test_no_key_repeats_among_the_extra_fields(tap, folder):
+    many = ",".join(f'"r":{number}' for number in range(1, 101))
+    lines = ['{"a":1,"a#2":2,"\\u0061":3,"a#3":4}', '{"a":5}', '{"$.n":6,"n":"x"}', f"{{{many}}}"]
+    folder.put("a.json", "\n".join(lines).encode())
+    table = {
+        "promoted_columns": {"p": "$.n", "q": "$.n"},
+        "column_types": {"p": "integer", "q": "date"},
+    }
+    assert extras(sync(tap, folder.config(file_format="json", sample_files=0, **table))) == [
+        {"a": 1, "a#2": 2, "a#3": 3, "a#3#2": 4},
+        {"a": 5},
+        {"$.n": "x", "$.n#2": "x", "$.n#3": 6, "n": "x"},
+        {"r": 1} | {f"r#{number}": number for number in range(2, 101)},
+    ]
+
+
 def test_a_type_makes_a_column_for_a_field_that_no_sample_has(tap, folder):
     folder.put("a.json", json_lines(*[{"a": 1}] * 1000, {"Rare Field": "5"}))
     run = tap.run(folder.config(file_format="json", column_types={"rare_field": "integer"}))

@@ -57,6 +57,7 @@ bool items_match(struct record *record, const struct layout *layout, const struc
     list_items(record, layout, row);
     record->extra.size = 0;
     record->is_extra_too_long = false;
+    key_set_clear(&record->extra_keys);
     record->match = &layout->match;
     if (layout->match.field_of && record->fields == row->fields &&
         record->item_count == layout->declared_count)
@@ -79,9 +80,24 @@ bool items_match(struct record *record, const struct layout *layout, const struc
     return true;
 }
 
+/* Ends a key that stands open in `extra`. Of two that are the same, readers would keep one. */
+static void end_key(struct record *record, struct view name)
+{
+    key_set_add(&record->extra_keys, name, &record->extra);
+    buffer_append(&record->extra, VIEW("\":"));
+}
+
+static void write_key(struct record *record, struct view name)
+{
+    buffer_append_byte(&record->extra, ',');
+    json_write_string(&record->extra, name);
+    record->extra.size--;
+    end_key(record, name);
+}
+
 void items_keep_json(struct record *record, const char *name, struct view json)
 {
-    layout_write_label(&record->extra, view_of(name));
+    write_key(record, view_of(name));
     buffer_append(&record->extra, json);
 }
 
@@ -89,7 +105,7 @@ static void keep_value(struct record *record, struct view name, enum value_kind 
                        struct view value)
 {
     struct buffer *extra = &record->extra;
-    layout_write_label(extra, name);
+    write_key(record, name);
     if (kind == VALUE_STRING && extra->size + value.size * JSON_MOST_GROWTH > LIMIT_LINE_BYTES &&
         extra->size + json_escaped_size(value) > LIMIT_LINE_BYTES)
         record->is_extra_too_long = true;
@@ -103,7 +119,7 @@ void items_keep(struct record *record, size_t position)
     if (record->members) {
         buffer_append(extra, VIEW(",\""));
         buffer_append(extra, record->members[position].name);
-        buffer_append(extra, VIEW("\":"));
+        end_key(record, view_of(match_source(record->match, position)));
         buffer_append(extra, record->members[position].value);
     } else {
         const struct field *field = &record->fields[position];
