@@ -95,22 +95,28 @@ fuzz:
 FAKE_GCS_SERVER := $(abspath $(TOOLS))/fake-gcs-server-$(FAKE_GCS_SERVER_VERSION)/fake-gcs-server
 
 # From 1.21 on, Go fetches the newer toolchain that the server asks for. Debian 12 has 1.19.
+# The tag leaves out a part of Google's client that is slow to compile and that no server calls.
 $(FAKE_GCS_SERVER):
-	$(call need,go)
 	@go env GOTOOLCHAIN | grep -q . || \
 		{ echo "make interop needs Go 1.21 or later on the PATH: see go.dev/dl" >&2; exit 1; }
-	GOBIN=$(@D) go install github.com/fsouza/fake-gcs-server@$(FAKE_GCS_SERVER_VERSION)
+	GOBIN=$(@D) go install -tags=disable_grpc_modules -ldflags='-s -w' \
+		github.com/fsouza/fake-gcs-server@$(FAKE_GCS_SERVER_VERSION)
 
-interop: $(FAKE_GCS_SERVER)
-	$(call need,build python interop)
-	$(call venv,interop)
-	$(call venv,meltano)
-	$(call venv,target-postgres)
-	@$(MAKE) $(SUBMAKE) -s all
+INTEROP_VENVS := $(addprefix venv-,interop meltano target-postgres)
+.PHONY: $(INTEROP_VENVS)
+
+# Most of their modules are never imported, so pip need not compile them.
+$(INTEROP_VENVS): export PIP_COMPILE := false
+$(INTEROP_VENVS): venv-%:
+	$(call venv,$*)
+
+interop:
+	$(call need,build python go interop)
+	@$(MAKE) $(SUBMAKE) -s $(FAKE_GCS_SERVER) $(INTEROP_VENVS) all
 	@TAP_PROGRAM=$(abspath $(BUILD)/tap-gcs-files) FAKE_GCS_SERVER=$(FAKE_GCS_SERVER) \
 		MELTANO=$(abspath $(TOOLS))/meltano/bin/meltano \
 		TARGET_POSTGRES=$(abspath $(TOOLS))/target-postgres/bin/target-postgres \
-		$(TOOLS)/interop/bin/pytest -q tests/interop $(PYTEST_ARGS)
+		$(TOOLS)/interop/bin/pytest -q -n $(JOBS) --dist loadfile tests/interop $(PYTEST_ARGS)
 
 # Benchmarks
 
