@@ -1,6 +1,7 @@
 """The simulation is only a proof if it notices a broken rule. Each case compiles a copy of one
 source file with one rule taken out, and expects the simulation to fail."""
 
+import functools
 import os
 import shlex
 import subprocess
@@ -67,15 +68,17 @@ MUTATIONS = {
 }
 
 
-def flags(kind):
-    libraries = "jansson", "libcrypto", "libisal", "libpcre2-8", "cmocka"
-    command = ["pkg-config", kind, *libraries]
-    return shlex.split(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
+@functools.cache
+def flags(variable):
+    """The Makefile's own, so that a new library needs no word here."""
+    command = ["make", "-s", f"--eval=flags: ; @: $(info $({variable}))", "flags"]
+    environment = os.environ | {"MAKEFLAGS": ""}
+    return shlex.split(subprocess.check_output(command, cwd=ROOT, env=environment, text=True))
 
 
 def compile_c(*arguments):
-    command = ["cc", "-std=c11", "-D_GNU_SOURCE", f"-I{ROOT / 'src'}", *flags("--cflags")]
-    subprocess.run([*command, *arguments], check=True)
+    command = ["cc", "-std=c11", *flags("PROJECT_CPPFLAGS"), *arguments]
+    subprocess.run(command, cwd=ROOT, check=True)
 
 
 @pytest.fixture(scope="module")
@@ -89,8 +92,17 @@ def simulate(simulation, folder, name, source):
     """The linker takes this source's functions in place of the library's."""
     (folder / name).write_text(source)
     program = folder / "simulation"
-    library = PROGRAM.parent / "libtap.a"
-    compile_c(simulation, folder / name, library, *flags("--libs"), "-o", program)
+    library = PROGRAM.resolve().parent / "libtap.a"
+    compile_c(
+        simulation,
+        folder / name,
+        library,
+        *flags("PROJECT_LIBS"),
+        "-lcmocka",
+        "-Wl,-S",
+        "-o",
+        program,
+    )
     cursors = "ledger_follows*" if name == "calendar.c" else "last_modified*"
     command = [program, HISTORIES, "1", cursors]
     return subprocess.run(command, capture_output=True, text=True, timeout=120)
