@@ -134,10 +134,11 @@ static void append_totals(struct report *report)
 static void print_files(struct report *report)
 {
     size_t count;
-    const struct object *files = plan_files(report->table->plan, &count);
+    plan_files(report->table->plan, &count);
     for (size_t i = 0; i < count && report->onlooker.error.kind == ERROR_NONE; i++) {
-        report->bytes_to_read += files[i].size;
-        print_object(&report->onlooker, &files[i], VERDICT_READ);
+        const struct object *file = plan_file(report->table->plan, i);
+        report->bytes_to_read += file->size;
+        print_object(&report->onlooker, file, VERDICT_READ);
     }
     if (!report->is_json)
         append_totals(report);

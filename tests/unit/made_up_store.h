@@ -15,6 +15,7 @@ struct made_up_store {
     size_t count;
     int64_t step;
     int64_t clock;
+    int padding; /* so many more bytes in each name, up to 900 */
 };
 
 static bool made_up_list(struct store *store, struct listing *listing, struct error *error)
@@ -24,8 +25,9 @@ static bool made_up_list(struct store *store, struct listing *listing, struct er
     listing->began = self->clock;
     for (size_t i = 0; i < self->count; i++) {
         size_t number = self->first + i * prime % self->count;
-        char name[64];
-        snprintf(name, sizeof name, "cdc/2026-01-27T00:00:00+00:00_%09zu.avro", number);
+        char name[1024];
+        snprintf(name, sizeof name, "cdc/2026-01-27T00:00:00+00:00_%09zu%*s.avro", number,
+                 self->padding, "");
         int64_t time = MADE_UP_START + (int64_t)number * self->step;
         struct object object = {
             .name = name, .generation = 7, .size = 1, .created = time, .updated = time};

@@ -8,6 +8,7 @@
 #include <cmocka.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "base/limits.h"
 #include "base/log.h"
@@ -64,6 +65,39 @@ static struct outcome run(struct plan_options options, struct made_up_store *sto
     }
     plan_free(plan);
     return outcome;
+}
+
+/* It comes first, since the peak is that of the process. The names take 180 MiB. */
+static void long_names_do_not_stay_in_memory(void **state)
+{
+    (void)state;
+    struct made_up_store store = made_up_store(200000, SECOND);
+    store.padding = 900;
+    json_t *bookmark = NULL;
+    struct outcome outcome = run(options_for(CURSOR_LEDGER, 0), &store, &bookmark);
+    assert_int_equal(outcome.read, store.count);
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    if (!getenv("TAP_SANITIZER"))
+        assert_in_range((size_t)usage.ru_maxrss * KIB, 0, 128 * MIB);
+    assert_int_equal(run(options_for(CURSOR_LEDGER, 0), &store, &bookmark).read, 0);
+    json_decref(bookmark);
+}
+
+static void long_names_outlast_trimming_and_a_missing_tmpdir(void **state)
+{
+    (void)state;
+    struct made_up_store store = made_up_store(70000, 0);
+    store.padding = 900;
+    for (int has_folder = 1; has_folder >= 0; has_folder--) {
+        if (!has_folder)
+            setenv("TMPDIR", "/dev/null/none", true);
+        json_t *bookmark = NULL;
+        assert_int_equal(run(options_for(CURSOR_FILE_NAME, 40000), &store, &bookmark).read, 40000);
+        assert_int_equal(run(options_for(CURSOR_FILE_NAME, 40000), &store, &bookmark).read, 30000);
+        json_decref(bookmark);
+    }
+    unsetenv("TMPDIR");
 }
 
 static void a_cap_keeps_only_its_worth_of_a_million(void **state)
@@ -202,6 +236,7 @@ static void the_key_is_noted_and_outlasts_a_reset(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(long_names_do_not_stay_in_memory),
         cmocka_unit_test(a_cap_keeps_only_its_worth_of_a_million),
         cmocka_unit_test(old_files_cost_no_memory),
         cmocka_unit_test(a_ledger_holds_a_million_and_refuses_one_more),
@@ -210,6 +245,7 @@ int main(void)
         cmocka_unit_test(the_state_follows_the_window),
         cmocka_unit_test(the_state_follows_the_objects_still_there),
         cmocka_unit_test(the_key_is_noted_and_outlasts_a_reset),
+        cmocka_unit_test(long_names_outlast_trimming_and_a_missing_tmpdir),
     };
     log_set_level(LOG_ERROR);
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -263,6 +263,11 @@ const struct object *plan_files(const struct plan *plan, size_t *count)
     return plan->cursor.queue.files;
 }
 
+const struct object *plan_file(const struct plan *plan, size_t index)
+{
+    return queue_file(&plan->cursor.queue, index);
+}
+
 size_t plan_backlog(const struct plan *plan)
 {
     return plan->cursor.queue.left_count;

@@ -81,6 +81,9 @@ bool plan_list(struct plan *plan, struct error *error);
 /* The files to read, in order; they last until plan_free. */
 const struct object *plan_files(const struct plan *plan, size_t *count);
 
+/* One of them. Going through all the names without plan_advance takes memory, unless by this. */
+const struct object *plan_file(const struct plan *plan, size_t index);
+
 /* New files that the cap left for a later run. */
 size_t plan_backlog(const struct plan *plan);
 

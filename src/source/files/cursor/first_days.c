@@ -25,7 +25,9 @@ json_t *first_days_write(const json_t *bookmark, json_t *parameters, int64_t day
 {
     const json_t *before = json_object_get(bookmark, "first_days");
     json_t *entries = memory_require(json_array());
-    json_t *own = day == TIMESTAMP_NONE ? NULL : json_pack("{sOso}", "parameters", parameters, "day", field_of_wall_time(day));
+    json_t *own = day == TIMESTAMP_NONE ? NULL
+                                        : json_pack("{sOso}", "parameters", parameters, "day",
+                                                    field_of_wall_time(day));
     for (size_t i = 0; i < json_array_size(before); i++) {
         json_t *entry = json_array_get(before, i);
         if (own && is_for(entry, parameters)) {

@@ -17,7 +17,7 @@ void cursor_advance(struct cursor *cursor, enum file_outcome outcome)
 {
     const struct plan_options *options = cursor->options;
     struct position *position = &cursor->position;
-    const struct object *file = &cursor->queue.files[cursor->advanced];
+    const struct object *file = queue_file(&cursor->queue, cursor->advanced);
     cursor->outcomes[cursor->advanced++] = (unsigned char)outcome;
     if (cursor->owes_files) {
         settle_debt(cursor, fingerprint_of_name(&cursor->hash, file->name));
@@ -36,7 +36,7 @@ static struct mark mark_at(const struct cursor *cursor, size_t index)
     const struct queue *queue = &cursor->queue;
     if (index == queue->count && queue->left_count == 0)
         return MARK_HIGHEST;
-    return cursor_mark(index < queue->count ? &queue->files[index] : &queue->first_left,
+    return cursor_mark(index < queue->count ? queue_file(queue, index) : &queue->first_left,
                        cursor->options->timestamp_mode);
 }
 
@@ -138,7 +138,7 @@ static void add_advanced_files(const struct cursor *cursor, struct mark floor,
     const struct folders *folders = &cursor->position.folders;
     struct sha256 hash = {0};
     for (size_t i = 0; i < cursor->advanced; i++) {
-        const struct object *file = &cursor->queue.files[i];
+        const struct object *file = queue_file(&cursor->queue, i);
         enum entry_kind kind = kind_at(cursor, i, floor);
         if (kind == ENTRY_DROPPED)
             continue;

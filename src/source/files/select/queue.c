@@ -2,56 +2,32 @@
 
 #include <stdlib.h>
 
-#include "base/limits.h"
 #include "base/memory.h"
-
-/* Names are packed, since a million allocations would cost half as much again. */
-struct name_block {
-    struct name_block *older;
-    size_t used;
-    size_t size;
-    char bytes[];
-};
-
-static const char *keep_name(struct queue *queue, const struct object *file)
-{
-    size_t size = object_text_size(file);
-    struct name_block *block = queue->names;
-    if (!block || block->size - block->used < size) {
-        size_t room = size_max(size, block ? 256 * KIB : KIB);
-        block = memory_resize(NULL, 1, sizeof *block + room);
-        *block = (struct name_block){.older = queue->names, .size = room};
-        queue->names = block;
-    }
-    block->used += size;
-    return memcpy(block->bytes + block->used - size, file->name, size);
-}
-
-static void free_names(struct name_block *block)
-{
-    while (block) {
-        struct name_block *older = block->older;
-        free(block);
-        block = older;
-    }
-}
 
 static int compare_numbers(int64_t a, int64_t b)
 {
     return (a > b) - (a < b);
 }
 
+static int compare_names(const struct queue *queue, const struct object *a, const struct object *b)
+{
+    names_note_use(queue->names);
+    names_note_use(queue->names);
+    return strcmp(a->name, b->name);
+}
+
 /* 0 means the same file, as far as this order's cursor can tell. */
 static int compare(const void *left, const void *right, void *context)
 {
     const struct object *a = left, *b = right;
-    enum queue_order order = ((const struct queue *)context)->order;
+    const struct queue *queue = context;
+    enum queue_order order = queue->order;
     if (order == ORDER_NAME)
-        return strcmp(a->name, b->name);
+        return compare_names(queue, a, b);
     int result = order == ORDER_UPDATED ? compare_numbers(a->updated, b->updated)
                                         : compare_numbers(a->created, b->created);
     if (result == 0)
-        result = strcmp(a->name, b->name);
+        result = compare_names(queue, a, b);
     return result ? result : compare_numbers(a->generation, b->generation);
 }
 
@@ -68,22 +44,28 @@ static void sort_without_twins(struct queue *queue)
     queue->count = kept;
 }
 
+const struct object *queue_file(const struct queue *queue, size_t index)
+{
+    names_note_use(queue->names);
+    return &queue->files[index];
+}
+
 void queue_close(struct queue *queue)
 {
     sort_without_twins(queue);
     if (queue->cap == 0 || queue->count <= queue->cap)
         return;
     for (size_t i = queue->cap; i < queue->count; i++)
-        onlooker_tell(queue->onlooker, &queue->files[i], VERDICT_CAPPED);
+        onlooker_tell(queue->onlooker, queue_file(queue, i), VERDICT_CAPPED);
     queue->left_count += queue->count - queue->cap;
     queue->count = queue->cap;
 
-    struct name_block *old_names = queue->names;
-    queue->names = NULL;
+    struct names *kept = names_new();
     for (size_t i = 0; i <= queue->cap; i++)
-        queue->files[i].name = keep_name(queue, &queue->files[i]);
+        queue->files[i].name = names_keep(kept, queue_file(queue, i));
     queue->first_left = queue->files[queue->cap];
-    free_names(old_names);
+    names_free(queue->names);
+    queue->names = kept;
 }
 
 void queue_add(struct queue *queue, const struct object *file)
@@ -93,9 +75,11 @@ void queue_add(struct queue *queue, const struct object *file)
         queue->left_count++;
         return;
     }
+    if (!queue->names)
+        queue->names = names_new();
     queue->files = memory_extend(queue->files, queue->count, &queue->capacity, sizeof *file);
     queue->files[queue->count] = *file;
-    queue->files[queue->count++].name = keep_name(queue, file);
+    queue->files[queue->count++].name = names_keep(queue->names, file);
     /* Trimming only after the queue has grown by half keeps the whole at n log n. */
     if (queue->cap && queue->count > queue->cap && queue->count - queue->cap > queue->cap / 2)
         queue_close(queue);
@@ -104,6 +88,6 @@ void queue_add(struct queue *queue, const struct object *file)
 void queue_free(struct queue *queue)
 {
     free(queue->files);
-    free_names(queue->names);
+    names_free(queue->names);
     *queue = (struct queue){0};
 }

@@ -2,6 +2,7 @@
  * the cap, not the number added. */
 #pragma once
 
+#include "source/files/select/names.h"
 #include "source/files/select/verdict.h"
 
 enum queue_order {
@@ -19,7 +20,7 @@ struct queue {
     struct object *files;
     size_t count;
     size_t capacity;
-    struct name_block *names;
+    struct names *names;
 
     size_t left_count;        /* files beyond the cap */
     struct object first_left; /* the first of those, if there is one */
@@ -30,5 +31,8 @@ void queue_add(struct queue *queue, const struct object *file);
 
 /* Puts the files in order and applies the cap. Call it after the last queue_add. */
 void queue_close(struct queue *queue);
+
+/* For whoever goes through many names: see names_note_use. */
+const struct object *queue_file(const struct queue *queue, size_t index);
 
 void queue_free(struct queue *queue);
