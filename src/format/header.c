@@ -160,6 +160,35 @@ size_t header_find(const struct outline *rows, size_t count)
     return header;
 }
 
+/* One column is no wider than its title, so only an empty row hints at one. Returns the row below
+ * that if it looks like a name, or else 0. */
+static size_t find_lone_name(const struct outline *rows, size_t count, size_t header)
+{
+    for (size_t i = header; i < count; i++) {
+        if (rows[i].filled > 1)
+            return 0;
+    }
+    size_t gap = header;
+    while (gap < count && rows[gap].filled)
+        gap++;
+    size_t name = gap;
+    while (name < count && rows[name].filled == 0)
+        name++;
+    if (name + 1 >= count || rows[name].has_value || rows[name + 1].filled == 0)
+        return 0;
+    return gap == header + 1 || header_is_evident(rows + name, count - name) ? name : 0;
+}
+
+void header_note_doubt(const struct outline *rows, size_t count, size_t header, const char *path,
+                       const char *setting)
+{
+    size_t name = find_lone_name(rows, count, header);
+    if (name)
+        log_warning("%s: row %zu is taken as the header of the only column; set %s to %zu if it is "
+                    "a title above row %zu, or to %zu to agree",
+                    path, header + 1, setting, name, name + 1, header);
+}
+
 void header_note_title(const struct outline *rows, size_t count, size_t header, const char *path,
                        const char *setting)
 {

@@ -34,6 +34,10 @@ bool header_is_evident(const struct outline *rows, size_t count);
 void header_note_title(const struct outline *rows, size_t count, size_t header, const char *path,
                        const char *setting);
 
+/* Warns if `rows[header]` could itself be a title, above a table of one column. */
+void header_note_doubt(const struct outline *rows, size_t count, size_t header, const char *path,
+                       const char *setting);
+
 /* Source names, all different, of VALUE_STRING columns. Zeroed, it has none. */
 struct header {
     struct columns columns;

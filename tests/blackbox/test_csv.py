@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import pytest
 
 from support.tap import CORPUS
-from support.titles import TITLED, UNTITLED, filled_cells
+from support.titles import LONE_COLUMNS, TITLED, UNTITLED, filled_cells
 
 
 @pytest.fixture
@@ -129,6 +129,19 @@ def test_a_title_is_passed_over(read, title, table, warns, delimiter):
     assert [list(row) for row in run.payloads] == [header] * len(rows)
     assert filled_cells(run.payloads) == rows
     assert ["csv.skip_rows" in warning for warning in run.warnings] == [True] * warns
+
+
+@pytest.mark.parametrize(("table", "skipped"), LONE_COLUMNS)
+def test_what_may_be_a_title_above_one_column_draws_a_warning(read, table, skipped):
+    content, cells = table.replace("/", "\n"), table.split("/")
+    run = read(content)
+    assert filled_cells(run.payloads) == [[cell] for cell in cells if cell][1:]
+    assert len(run.warnings) == bool(skipped)
+    if skipped:
+        assert f"csv.skip_rows to {skipped} if" in run.warnings[0]
+        run = read(content, skip_rows=skipped)
+        assert run.payloads == [{cells[skipped]: cell} for cell in cells[skipped + 1 :]]
+        assert run.warnings == []
 
 
 def test_a_title_is_found_above_a_very_long_record(read):

@@ -15,7 +15,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum
 from xlwt.CompoundDoc import XlsDoc
 
 from support.tap import CORPUS
-from support.titles import TITLED, UNTITLED, filled_cells
+from support.titles import LONE_COLUMNS, TITLED, UNTITLED, filled_cells
 from support.workbooks import (
     by_openpyxl,
     by_xlsxwriter,
@@ -168,6 +168,19 @@ def test_a_title_is_passed_over(read, title, table, warns):
     run = read(sheet_of(f"{title}/{table}"))
     assert filled_cells(run.payloads) == [row.split(",") for row in table.split("/")[1:]]
     assert ["excel.skip_rows" in warning for warning in run.warnings] == [True] * warns
+
+
+@pytest.mark.parametrize(("table", "skipped"), LONE_COLUMNS)
+def test_what_may_be_a_title_above_one_column_draws_a_warning(read, table, skipped):
+    content, cells = sheet_of(table), table.split("/")
+    run = read(content)
+    assert filled_cells(run.payloads) == [[cell] for cell in cells if cell][1:]
+    assert len(run.warnings) == bool(skipped)
+    if skipped:
+        assert f"excel.skip_rows to {skipped} if" in run.warnings[0]
+        run = read(content, skip_rows=skipped)
+        assert run.payloads == [{cells[skipped]: cell} for cell in cells[skipped + 1 :]]
+        assert run.warnings == []
 
 
 @pytest.mark.parametrize("write", [by_openpyxl, partial(by_openpyxl, iso_dates=True), by_xlwt])

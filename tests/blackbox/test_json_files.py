@@ -179,6 +179,13 @@ def test_a_records_path_that_leads_to_no_array_is_a_bad_file(read, text, cause):
     assert f"{cause}; check json.records_path" in read(text, path="$.a.b", expect=1).error
 
 
+@pytest.mark.parametrize("text", ['// exported\n{"a":[1]}', "<html>", '{"a":,"b":1}'])
+def test_what_is_not_json_is_not_blamed_on_the_records_path(read, text):
+    error = read(text, path="$.a", expect=1).error
+    assert "no value can start here" in error
+    assert "records_path" not in error
+
+
 def test_null_in_place_of_the_array_is_no_records_and_a_warning(read):
     run = read('{"a":null}{"a":null}{"a":[1]}', path="$.a")
     assert run.payloads == [1]

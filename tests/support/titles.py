@@ -39,6 +39,15 @@ TITLED = [
     ("Source,Census//Updated,2026-01-02/", "country,code,1960,1961/Aruba,ABW,1,2", True),
 ]
 
+# One column, and the skip_rows that a warning offers, if there is one.
+LONE_COLUMNS = [
+    ("Report//city/Bonn/Ulm", 2),
+    ("/Firm/Report///id/1/2", 5),
+    ("id//1/2", None),
+    ("city/Bonn//Ulm/Kiel", None),
+    ("city//Bonn//Ulm", None),
+]
+
 
 def filled_cells(payloads):
     return [[cell for cell in row.values() if cell is not None] for row in payloads]

@@ -397,6 +397,7 @@ bool avro_datum_read_fields(struct datum_reader *reader, struct field *fields)
         if (!read_field(reader, &plan->nodes[member->node], &fields[i]))
             return false;
         fields[i].name = member->name;
+        fields[i].is_native = false;
         fields[i].encoded = view_between(start, reader->at);
     }
     return true;

@@ -110,6 +110,17 @@ static bool may_have_two_headers(const struct sample *sample, struct view text)
     return true;
 }
 
+static void note_header(const struct sample *sample, struct view text, const char *path)
+{
+    header_note_title(sample->outlines, sample->count, sample->header, path, "csv.skip_rows");
+    header_note_doubt(sample->outlines, sample->count, sample->header, path, "csv.skip_rows");
+    if (may_have_two_headers(sample, text))
+        log_warning(
+            "%s: row %zu is taken as the header, but the next row is fuller; if that is the "
+            "header, set csv.skip_rows to %zu",
+            path, sample->header + 1, sample->header + 1);
+}
+
 static bool read_header(struct csv_reader *reader, const struct sample *sample, struct error *error)
 {
     struct cutter *cutter = &reader->cutter;
@@ -154,12 +165,8 @@ bool csv_read_start(struct csv_reader *reader, const struct format_options *opti
     if (is_read && options->csv.columns) {
         is_read = name_columns(&reader->header, options->csv.columns, error);
     } else if (is_read && sample.header < sample.count) {
-        header_note_title(sample.outlines, sample.count, sample.header, options->path,
-                          "csv.skip_rows");
-        if (options->csv.skip_rows == SKIP_TITLE && may_have_two_headers(&sample, cutter->text))
-            log_warning("%s: row %zu is taken as the header, but the next row is fuller; if that "
-                        "is the header, set csv.skip_rows to %zu",
-                        options->path, sample.header + 1, sample.header + 1);
+        if (options->csv.skip_rows == SKIP_TITLE)
+            note_header(&sample, cutter->text, options->path);
         is_read = read_header(reader, &sample, error);
     } else if (is_read && sample.count) {
         /* The end of the file comes next, or damage that the first split reports. */

@@ -124,6 +124,8 @@ static enum step enter(struct json_reader *reader, struct error *error)
     }
     if (rest.size < VIEW("null").size && !reader->cutter.is_last)
         return STEP_DEFERRED;
+    if (rest.data[0] != '{' && rest.data[0] != '[' && !json_starts_scalar(rest.data[0]))
+        return json_refuse(reader, reader->cutter.at, "no value can start here", error);
     if (!is_at_records)
         return refuse_path(reader, "is not in the document", error);
     if (descent->depth == 0 || !view_starts_with(rest, VIEW("null")))

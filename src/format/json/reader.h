@@ -37,6 +37,11 @@ struct json_reader {
     struct descent descent;
 };
 
+static inline bool json_starts_scalar(char byte)
+{
+    return byte && strchr("\"-0123456789tfn", byte);
+}
+
 /* Takes a value that no other encloses as a record. */
 enum step json_cut_value(struct json_reader *reader, struct error *error);
 

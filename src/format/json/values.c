@@ -72,7 +72,7 @@ enum step json_cut_value(struct json_reader *reader, struct error *error)
     const struct view text = cutter->text;
     const char first = text.data[cutter->at];
     if (first != '{' && first != '[') {
-        bool is_scalar = first && strchr("\"-0123456789tfn", first);
+        bool is_scalar = json_starts_scalar(first);
         if (!is_scalar && (reader->has_indented || reader->opens_arrays))
             return json_refuse(reader, cutter->at, "no value can start here", error);
         return take_line(cutter, is_scalar ? 0 : SPAN_BAD_LINE);
