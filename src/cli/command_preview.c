@@ -6,39 +6,66 @@
 #include "base/stop.h"
 #include "cli/preview/grid.h"
 #include "io/output.h"
-#include "json/scan.h"
 #include "singer/message.h"
 #include "sync/sync.h"
+#include "json/escape.h"
+#include "json/scan.h"
 
 #define USUAL_ROWS 10
 
 struct preview {
     struct receiver receiver;
+    const struct stream *stream;
     struct scanner scanner;
-    struct grid grid; /* the selected columns, in the stream's order until it is arranged */
+    struct buffer name;
+    struct view *values; /* of the record at hand, one for each of the stream's columns */
+    struct grid grid;    /* the selected columns, in the stream's order until it is arranged */
 };
 
 static void take_stream(struct receiver *receiver, const struct stream *stream)
 {
-    struct grid *grid = &((struct preview *)receiver)->grid;
+    struct preview *preview = (struct preview *)receiver;
+    struct grid *grid = &preview->grid;
+    preview->stream = stream;
+    preview->values = memory_new(stream->column_count, sizeof *preview->values);
     for (size_t i = 0; i < stream->column_count; i++)
         grid->column_count += stream->columns[i].is_selected;
     grid->columns = memory_new(grid->column_count, sizeof *grid->columns);
+}
+
+/* By name, since a record's members do not come in the order of the columns. */
+static void find_values(struct preview *preview, struct view record)
+{
+    const struct stream *stream = preview->stream;
+    for (size_t i = 0; i < stream->column_count; i++)
+        preview->values[i] = VIEW("null");
+    scanner_scan(&preview->scanner, &(struct watch){0}, record);
+    for (size_t i = 0; i < preview->scanner.member_count; i++) {
+        const struct scanned_member *member = &preview->scanner.members[i];
+        preview->name.size = 0;
+        json_unescape(&preview->name, member->name);
+        const struct stream_column *column =
+            stream_find_column(stream, buffer_text(&preview->name));
+        if (column)
+            preview->values[column - stream->columns] = member->value;
+    }
 }
 
 static void take_records(struct receiver *receiver, struct view lines)
 {
     struct preview *preview = (struct preview *)receiver;
     struct grid *grid = &preview->grid;
-    while (lines.size) {
-        scanner_scan(&preview->scanner, &(struct watch){0}, message_take_record(&lines));
-        for (size_t i = 0; i < grid->column_count; i++) {
-            struct grid_column *column = &grid->columns[i];
+    for (; lines.size; grid->row_count++) {
+        find_values(preview, message_take_record(&lines));
+        struct grid_column *column = grid->columns;
+        for (size_t i = 0; i < preview->stream->column_count; i++) {
+            if (!preview->stream->columns[i].is_selected)
+                continue;
             column->cells = memory_extend(column->cells, grid->row_count, &column->cell_capacity,
                                           sizeof *column->cells);
-            column->cells[grid->row_count] = shown_of_value(preview->scanner.members[i].value);
+            column->cells[grid->row_count] = shown_of_value(preview->values[i]);
+            column++;
         }
-        grid->row_count++;
     }
 }
 
@@ -134,6 +161,8 @@ static bool preview_table(struct tap *tap, struct table *table, size_t rows,
                       print_grid(&preview.grid, table, rows != 0, error);
     grid_free(&preview.grid);
     scanner_free(&preview.scanner);
+    buffer_free(&preview.name);
+    free(preview.values);
     return is_printed;
 }
 
@@ -152,7 +181,8 @@ bool command_preview(struct tap *tap, const struct arguments *arguments, struct 
             return false;
     }
     if (count == 0 && arguments->table)
-        return error_set(error, ERROR_CONFIG, "--table %s: the config has no such table%s; give the name of one",
+        return error_set(error, ERROR_CONFIG,
+                         "--table %s: the config has no such table%s; give the name of one",
                          arguments->table, arguments->catalog ? " that the catalog selects" : "");
     if (count == 0)
         return error_set(error, ERROR_CONFIG, "the catalog selects no table; leave out --catalog");

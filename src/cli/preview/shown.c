@@ -20,8 +20,8 @@
 /* Characters that reorder their neighbours or hide among them. The two joiners are spelling. */
 static bool is_deceptive(uint32_t code_point)
 {
-    static const uint32_t ranges[][2] = {{0x061c, 0x061c},  {0x200b, 0x200b}, {0x200e, 0x200f},
-                                         {0x2028, 0x202e},  {0x2060, 0x206f}, {0xfeff, 0xfeff},
+    static const uint32_t ranges[][2] = {{0x061c, 0x061c}, {0x200b, 0x200b},  {0x200e, 0x200f},
+                                         {0x2028, 0x202e}, {0x2060, 0x206f},  {0xfeff, 0xfeff},
                                          {0xfff9, 0xfffb}, {0xe0000, 0xe007f}};
     for (size_t i = 0; i < COUNT_OF(ranges); i++) {
         if (code_point >= ranges[i][0] && code_point <= ranges[i][1])
