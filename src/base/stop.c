@@ -6,6 +6,7 @@
 #include "base/timestamp.h"
 
 static atomic_int first_signal;
+static _Thread_local bool is_thread_ignoring;
 
 static void note_signal(int number)
 {
@@ -29,9 +30,14 @@ int stop_signal(void)
     return atomic_load(&first_signal);
 }
 
+void stop_ignore(bool is_ignoring)
+{
+    is_thread_ignoring = is_ignoring;
+}
+
 bool stop_check(const atomic_bool *cancelled, struct error *error)
 {
-    if (stop_signal())
+    if (stop_signal() && !is_thread_ignoring)
         return error_set(error, ERROR_INTERRUPTED, "stopped by %s",
                          stop_signal() == SIGINT ? "SIGINT" : "SIGTERM");
     if (cancelled && atomic_load(cancelled))

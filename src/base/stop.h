@@ -12,6 +12,9 @@ void stop_catch_signals(void);
 /* The signal that arrived first, or 0. */
 int stop_signal(void);
 
+/* While set, this thread's stop_check and stop_sleep take no notice of a signal. */
+void stop_ignore(bool is_ignoring);
+
 /* False, with ERROR_INTERRUPTED, after a signal or once `cancelled` (which may be NULL) is set. */
 bool stop_check(const atomic_bool *cancelled, struct error *error);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/tap.h"
+#include "sync/sync.h"
 
 bool command_help(struct error *error);
 bool command_about(enum output_format format, struct error *error);
@@ -18,3 +19,8 @@ bool command_reset(struct tap *tap, const struct arguments *arguments, struct er
 
 /* Also --test, which is a trial of it. */
 bool command_sync(struct tap *tap, const struct arguments *arguments, struct error *error);
+
+/* The halves of a sync, between which `run` starts its target. The first writes no message, and
+ * keeps a state that the tap already has. */
+bool prepare_sync(struct tap *tap, const struct arguments *arguments, struct error *error);
+bool perform_sync(struct tap *tap, const struct sync_options *options, struct error *error);

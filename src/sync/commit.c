@@ -17,6 +17,15 @@ static bool holds_rows(const struct commit *commit)
            !commit->trial_rows;
 }
 
+bool commit_send_schemas(struct commit *commit, struct error *error)
+{
+    const struct table *table = commit->table;
+    return (commit->owes_schema ||
+            emitter_send_schema(commit->emitter, &table->shape.stream, error)) &&
+           (!table->file_log.is_selected ||
+            emitter_send_schema(commit->emitter, &table->file_log, error));
+}
+
 static bool send(struct commit *commit, struct view lines)
 {
     if (!emitter_send_rows(commit->emitter, lines, &commit->error))
@@ -217,6 +226,9 @@ void commit_file_end(struct commit *commit, struct file *file)
     }
     if (timestamp_monotonic() >= commit->deadline)
         commit->is_over = true;
+    if (!commit->is_over && commit->file_hook)
+        commit->is_over =
+            !commit->file_hook->at_boundary(commit->file_hook, commit, &commit->error);
 }
 
 void commit_bookmark(struct commit *commit)

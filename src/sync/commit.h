@@ -29,13 +29,22 @@ struct file_part {
     struct layout layout;
 };
 
-/* Zeroed but for the first five. */
+struct commit;
+
+/* For `run --each-file`: is called where a table's schemas are due, in place of sending them, and
+ * after each of its files. */
+struct file_hook {
+    bool (*at_boundary)(struct file_hook *hook, struct commit *commit, struct error *error);
+};
+
+/* Zeroed but for the first six. */
 struct commit {
     struct table *table;
     struct emitter *emitter;
     int64_t deadline;  /* by the monotonic clock; the first file to end after it is the last */
     size_t trial_rows; /* if not 0, no more rows than these are wanted */
     bool owes_schema;  /* it is sent with the first row, if there is one */
+    struct file_hook *file_hook; /* or NULL */
 
     bool is_over;       /* nothing more is wanted */
     struct error error; /* why, if that is a failure */
@@ -45,6 +54,9 @@ struct commit {
 
     struct spool held; /* the rows of the file at hand, if it may yet be skipped */
 };
+
+/* Of the table and of its file log. */
+bool commit_send_schemas(struct commit *commit, struct error *error);
 
 void commit_chunk(struct commit *commit, struct job *job);
 void commit_file_end(struct commit *commit, struct file *file);

@@ -97,24 +97,23 @@ static bool sync_table(struct run *run, struct table *table, struct error *error
         state_set_bookmark(run->emitter.state, table_name(table), plan_bookmark(table->plan));
         return false;
     }
-    /* A target would keep the type that it is first told for the key, even if that is a guess. */
-    bool owes_schema = settle_has_assumed_key(&table->shape);
-    if ((!owes_schema && !emitter_send_schema(&run->emitter, &table->shape.stream, error)) ||
-        (table->file_log.is_selected &&
-         !emitter_send_schema(&run->emitter, &table->file_log, error)))
-        return false;
     const struct sync_options *options = run->options;
-    if (options->activates_versions && plan_is_full_refresh(table->plan) && !options->trial_rows)
-        table->shape.stream.version = table->options.plan.run_started / MILLISECOND;
-    if (options->batches.root && !options->trial_rows)
-        emitter_begin_batches(&run->emitter, &options->batches, &table->shape.stream);
     struct commit commit = {
         .table = table,
         .emitter = &run->emitter,
         .deadline = run->deadline,
-        .trial_rows = run->options->trial_rows,
-        .owes_schema = owes_schema,
+        .trial_rows = options->trial_rows,
+        /* A target would keep the type that it is first told for the key, even a guessed one. */
+        .owes_schema = settle_has_assumed_key(&table->shape),
+        .file_hook = options->file_hook,
     };
+    if (commit.file_hook ? !commit.file_hook->at_boundary(commit.file_hook, &commit, error)
+                         : !commit_send_schemas(&commit, error))
+        return false;
+    if (options->activates_versions && plan_is_full_refresh(table->plan) && !options->trial_rows)
+        table->shape.stream.version = table->options.plan.run_started / MILLISECOND;
+    if (options->batches.root && !options->trial_rows)
+        emitter_begin_batches(&run->emitter, &options->batches, &table->shape.stream);
     pipeline_run(run->store, &run->options->pipeline, &commit);
     commit_free(&commit);
     emitter_end_batches(&run->emitter, &commit.error);

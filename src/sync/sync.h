@@ -11,7 +11,8 @@ struct sync_options {
 
     /* If not 0, this is a trial: so many rows of each table, and no STATE. */
     size_t trial_rows;
-    struct receiver *receiver; /* or NULL */
+    struct receiver *receiver;   /* or NULL */
+    struct file_hook *file_hook; /* or NULL */
 };
 
 /* The tables have their plans; `state` gets their new bookmarks. Logs each failure as it happens,
