@@ -43,18 +43,13 @@ void buffer_format(struct buffer *buffer, const char *format, ...)
 
 void buffer_append_unsigned(struct buffer *buffer, uint64_t number)
 {
-    enum {
-        MOST_DIGITS = 20
-    };
-    char digits[2 * MOST_DIGITS] = {0};
-    char *first = digits + MOST_DIGITS;
-    do {
-        *--first = (char)('0' + number % 10);
-        number /= 10;
-    } while (number);
-    /* A copy of constant size is a few moves rather than a call. */
-    memcpy(buffer_reserve(buffer, MOST_DIGITS), first, MOST_DIGITS);
-    buffer->size += (size_t)(digits + MOST_DIGITS - first);
+    size_t count = 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        count++;
+    char *digits = buffer_reserve(buffer, count);
+    buffer->size += count;
+    for (; count; number /= 10)
+        digits[--count] = (char)('0' + number % 10);
 }
 
 void buffer_append_integer(struct buffer *buffer, int64_t number)

@@ -23,10 +23,13 @@ void sha256_finish(struct sha256 *hash, unsigned char digest[SHA256_BYTES])
     SHA256_Final(digest, &hash->context);
 }
 
-void sha256_finish_hex(struct sha256 *hash, char hex[SHA256_HEX_BYTES])
+void sha256_hex(struct view text, char hex[SHA256_HEX_BYTES])
 {
+    struct sha256 hash;
     unsigned char digest[SHA256_BYTES];
-    sha256_finish(hash, digest);
+    sha256_begin(&hash);
+    sha256_add(&hash, text);
+    sha256_finish(&hash, digest);
     /* Arithmetic rather than a table, so that the compiler makes vector code of it. */
     for (size_t i = 0; i < SHA256_BYTES; i++) {
         unsigned char high = digest[i] >> 4;

@@ -18,7 +18,7 @@ void sha256_add(struct sha256 *hash, struct view bytes);
 void sha256_finish(struct sha256 *hash, unsigned char digest[SHA256_BYTES]);
 
 /* In lower case, with no NUL after it. */
-void sha256_finish_hex(struct sha256 *hash, char hex[SHA256_HEX_BYTES]);
+void sha256_hex(struct view text, char hex[SHA256_HEX_BYTES]);
 
 /* The CRC32C of some bytes whose CRC32C is `crc` (0 for none) followed by `bytes`. */
 uint32_t crc32c_extend(uint32_t crc, struct view bytes);

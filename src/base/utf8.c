@@ -52,7 +52,7 @@ void utf8_append_repaired(struct buffer *out, struct view text)
     }
 }
 
-bool utf8_is_valid_portable(struct view text)
+static bool is_valid_portable(struct view text)
 {
     while (text.size) {
         uint64_t word = UINT64_MAX;
@@ -135,13 +135,33 @@ CPU_AVX2 static bool is_valid_avx2(struct view text)
     faults |= find_faults(previous, tail);
     return _mm256_testz_si256(faults, faults);
 }
+
+/* Most text has few blocks that are not ASCII, and a block before one is needed only for its end.
+ */
+CPU_AVX512 static bool is_valid_avx512(struct view text)
+{
+    __m256i previous = _mm256_setzero_si256();
+    __m256i faults = previous;
+    for (size_t at = 0; at <= text.size; at += 64) {
+        uint64_t present = _bzhi_u64(UINT64_MAX, (unsigned)size_min(text.size - at, 64));
+        __m512i block = _mm512_maskz_loadu_epi8(present, text.data + at);
+        __m256i low = _mm512_castsi512_si256(block);
+        __m256i high = _mm512_extracti64x4_epi64(block, 1);
+        if (_mm512_movepi8_mask(block) | (unsigned)_mm256_movemask_epi8(previous) >> 31)
+            faults |= find_faults(previous, low) | find_faults(low, high);
+        previous = high;
+    }
+    return _mm256_testz_si256(faults, faults);
+}
 #endif
 
 bool utf8_is_valid(struct view text)
 {
 #ifdef CPU_AVX2
-    if (text.size >= 32 && cpu_has_avx2())
+    if (cpu_vectors == VECTORS_AVX512)
+        return is_valid_avx512(text);
+    if (text.size >= 32 && cpu_vectors >= VECTORS_AVX2)
         return is_valid_avx2(text);
 #endif
-    return utf8_is_valid_portable(text);
+    return is_valid_portable(text);
 }

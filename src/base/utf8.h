@@ -15,8 +15,5 @@ void utf8_append(struct buffer *out, uint32_t code_point);
 
 bool utf8_is_valid(struct view text);
 
-/* The twin without vector code, which tests hold equal. */
-bool utf8_is_valid_portable(struct view text);
-
 /* Appends `text` with U+FFFD in place of each NUL and each byte that is not UTF-8. */
 void utf8_append_repaired(struct buffer *out, struct view text);

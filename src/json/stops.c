@@ -54,11 +54,6 @@ static uint32_t find_stops_portable(const char *block)
     return bits;
 }
 
-void stops_map_portable(struct buffer *map, struct view text)
-{
-    map_blocks(map, text, find_stops_portable);
-}
-
 #ifdef CPU_AVX2
 CPU_AVX2 static inline uint32_t find_stops_avx2(const char *block)
 {
@@ -78,10 +73,10 @@ CPU_AVX2 __attribute__((flatten)) static void map_avx2(struct buffer *map, struc
 void stops_map(struct buffer *map, struct view text)
 {
 #ifdef CPU_AVX2
-    if (cpu_has_avx2()) {
+    if (cpu_vectors >= VECTORS_AVX2) {
         map_avx2(map, text);
         return;
     }
 #endif
-    stops_map_portable(map, text);
+    map_blocks(map, text, find_stops_portable);
 }

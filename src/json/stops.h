@@ -10,9 +10,6 @@
 /* Replaces `map` with a bit for each byte of `text`. Every bit past the end is a stop too. */
 void stops_map(struct buffer *map, struct view text);
 
-/* The twin without vector code, which tests hold equal. */
-void stops_map_portable(struct buffer *map, struct view text);
-
 /* The first stop at or after `offset`, which is at most the size of the text. */
 static inline size_t stops_next(const char *map, size_t offset)
 {

@@ -8,7 +8,7 @@
 
 /* Room is reserved for the worst case, so a long text goes in pieces. */
 #define PIECE_BYTES 4096
-#define VECTOR_SLACK 32
+#define VECTOR_SLACK 128
 
 static char *escape_bytes(char *out, const char *in, const char *end)
 {
@@ -90,6 +90,33 @@ CPU_AVX2 static char *escape_avx2(char *out, const char *in, const char *end)
     }
     return escape_bytes(out, in, end);
 }
+
+/* Gives each of 32 bytes a backslash, and then drops those that are not wanted. */
+CPU_AVX512 static inline char *spread_half(char *out, __m256i half, uint32_t marks)
+{
+    const uint64_t even = 0x5555555555555555;
+    __m512i pairs = _mm512_slli_epi16(_mm512_cvtepu8_epi16(half), 8) | _mm512_set1_epi16('\\');
+    _mm512_storeu_si512(out, _mm512_maskz_compress_epi8(_pdep_u64(marks, even) | ~even, pairs));
+    return out + 32 + __builtin_popcount(marks);
+}
+
+CPU_AVX512 static char *escape_avx512(char *out, const char *in, const char *end)
+{
+    for (size_t size; (size = size_min((size_t)(end - in), 64)); in += size) {
+        uint64_t present = _bzhi_u64(UINT64_MAX, (unsigned)size);
+        __m512i block = _mm512_maskz_loadu_epi8(present, in);
+        if (_mm512_mask_cmplt_epu8_mask(present, block, _mm512_set1_epi8(' '))) {
+            out = escape_bytes(out, in, in + size);
+            continue;
+        }
+        uint64_t marks = _mm512_cmpeq_epi8_mask(block, _mm512_set1_epi8('"')) |
+                         _mm512_cmpeq_epi8_mask(block, _mm512_set1_epi8('\\'));
+        out = spread_half(out, _mm512_castsi512_si256(block), (uint32_t)marks);
+        out = spread_half(out, _mm512_extracti64x4_epi64(block, 1), (uint32_t)(marks >> 32));
+        out -= 64 - size;
+    }
+    return out;
+}
 #endif
 
 static inline void write_pieces(struct buffer *out, struct view text,
@@ -112,18 +139,17 @@ size_t json_escaped_size(struct view text)
     return total;
 }
 
-void json_write_escaped_portable(struct buffer *out, struct view text)
-{
-    write_pieces(out, text, escape_bytes);
-}
-
 void json_write_escaped(struct buffer *out, struct view text)
 {
 #ifdef CPU_AVX2
-    if (cpu_has_avx2()) {
+    if (cpu_vectors == VECTORS_AVX512) {
+        write_pieces(out, text, escape_avx512);
+        return;
+    }
+    if (cpu_vectors >= VECTORS_AVX2) {
         write_pieces(out, text, escape_avx2);
         return;
     }
 #endif
-    json_write_escaped_portable(out, text);
+    write_pieces(out, text, escape_bytes);
 }

@@ -11,9 +11,6 @@ void json_write_escaped(struct buffer *out, struct view text);
 #define JSON_MOST_GROWTH 6
 size_t json_escaped_size(struct view text);
 
-/* The twin without vector code, which tests hold equal. */
-void json_write_escaped_portable(struct buffer *out, struct view text);
-
 static inline void json_write_string(struct buffer *out, struct view text)
 {
     buffer_append_byte(out, '"');

@@ -155,8 +155,10 @@ static struct cell fit_type(struct record *record, const struct stream_column *c
     return null_cell;
 }
 
-static void write_hash(struct buffer *out, const char hex[SHA256_HEX_BYTES])
+static void write_hash(struct buffer *out, struct view text)
 {
+    char hex[SHA256_HEX_BYTES];
+    sha256_hex(text, hex);
     buffer_append(out, VIEW("\"sha256:"));
     buffer_append(out, (struct view){hex, SHA256_HEX_BYTES});
     buffer_append_byte(out, '"');
@@ -172,15 +174,11 @@ static void write_text_key(struct buffer *out, const char *column, struct cell c
         cell = text_cell(buffer_view(&record->rewritten));
     }
     if (cell.kind == VALUE_NULL || cell.text.size == 0) {
-        write_hash(out, record->hash);
+        write_hash(out, record->hashed);
         record_add_problem(record, "%s: the key is %s, so it is the record's hash", column,
                            cell.kind == VALUE_NULL ? "null" : "empty");
     } else if (cell.text.size > LONGEST_KEY_BYTES) {
-        char hex[SHA256_HEX_BYTES];
-        sha256_begin(&record->digest);
-        sha256_add(&record->digest, cell.text);
-        sha256_finish_hex(&record->digest, hex);
-        write_hash(out, hex);
+        write_hash(out, cell.text);
         record_add_problem(record, "%s: the key is over 2,000 bytes, so it is its own hash",
                            column);
     } else {

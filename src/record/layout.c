@@ -79,19 +79,31 @@ static enum shortcut shortcut_of(const struct layout *layout, const struct shape
     }
 }
 
+static size_t metadata_position(const struct layout *layout, enum origin origin)
+{
+    const size_t *positions = layout->envelope.positions;
+    return origin == ORIGIN_MESSAGE_ID     ? positions[ENVELOPE_MESSAGE_ID]
+           : origin == ORIGIN_PUBLISH_TIME ? positions[ENVELOPE_PUBLISH_TIME]
+           : origin == ORIGIN_ATTRIBUTES   ? positions[ENVELOPE_ATTRIBUTES]
+                                           : ENVELOPE_ABSENT;
+}
+
 static void add_row_column(struct layout *layout, size_t position)
 {
     const struct shape_column *source = &layout->shape->columns[position];
     const struct stream_column *column = &layout->shape->stream.columns[position];
-    if (column->is_selected)
-        layout->row_columns[layout->row_column_count++] = (struct row_column){
-            .label = buffer_view(&source->label),
-            .position = position,
-            .slot = source->slot,
-            .shortcut = column->type == COLUMN_STRING && !column->is_key
-                            ? shortcut_of(layout, source)
-                            : SHORTCUT_NONE,
-        };
+    if (!column->is_selected)
+        return;
+    struct row_column *added = &layout->row_columns[layout->row_column_count++];
+    *added =
+        (struct row_column){buffer_view(&source->label), position, source->slot, SHORTCUT_NONE};
+    size_t metadata = metadata_position(layout, source->origin);
+    if (!column->is_key && metadata != ENVELOPE_ABSENT) {
+        added->shortcut = SHORTCUT_METADATA;
+        added->slot = metadata;
+    } else if (!column->is_key && column->type == COLUMN_STRING) {
+        added->shortcut = shortcut_of(layout, source);
+    }
 }
 
 void layout_init(struct layout *layout, const struct shape *shape, const struct file_facts *file)

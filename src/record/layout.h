@@ -23,6 +23,7 @@ enum shortcut {
     SHORTCUT_NONE,
     SHORTCUT_FIELD,
     SHORTCUT_PATH,
+    SHORTCUT_METADATA, /* also for the time of publishing */
     SHORTCUT_PAYLOAD,
     SHORTCUT_EXTRA,
     SHORTCUT_PROBLEM,
@@ -32,7 +33,7 @@ enum shortcut {
 struct row_column {
     struct view label;
     size_t position; /* in the stream */
-    size_t slot;     /* as in its shape_column */
+    size_t slot;     /* as in its shape_column; for SHORTCUT_METADATA, the field's position */
     enum shortcut shortcut;
 };
 

@@ -50,6 +50,24 @@ static inline struct view ready_text(const struct record *record, const struct r
     return VIEW("");
 }
 
+/* False, with nothing written, for what Pub/Sub would not write. */
+static inline bool write_metadata(struct buffer *out, const struct row_column *column,
+                                  const struct field *field)
+{
+    size_t start = out->size;
+    enum value_kind usual = column->position == ORIGIN_PUBLISH_TIME ? VALUE_TIMESTAMP
+                            : column->position == ORIGIN_ATTRIBUTES ? VALUE_JSON
+                                                                    : VALUE_STRING;
+    if (field->kind != usual || field->value.size > MIB)
+        return false;
+    json_write_string(out, field->value);
+    /* A NUL, which must be replaced, shows as an escape. */
+    if (usual == VALUE_JSON || out->size - start == field->value.size + 2)
+        return true;
+    out->size = start;
+    return false;
+}
+
 static inline bool write_column(struct buffer *out, const struct layout *layout,
                                 const struct row_column *column, const struct row *row,
                                 struct record *record, struct error *error)
@@ -63,9 +81,10 @@ static inline bool write_column(struct buffer *out, const struct layout *layout,
         return true;
     }
     if (column->position == ORIGIN_HASH) {
-        buffer_append_byte(out, '"');
-        buffer_append(out, (struct view){record->hash, SHA256_HEX_BYTES});
-        buffer_append_byte(out, '"');
+        char *quoted = buffer_reserve(out, SHA256_HEX_BYTES + 2);
+        quoted[0] = quoted[SHA256_HEX_BYTES + 1] = '"';
+        record->hash_offset = out->size + 1;
+        out->size += SHA256_HEX_BYTES + 2;
         return true;
     }
     if (column->shortcut == SHORTCUT_PAYLOAD && record->payload_kind == VALUE_STRING &&
@@ -73,6 +92,9 @@ static inline bool write_column(struct buffer *out, const struct layout *layout,
         json_write_string(out, record->payload);
         return true;
     }
+    if (column->shortcut == SHORTCUT_METADATA &&
+        write_metadata(out, column, &row->fields[column->slot]))
+        return true;
     return cell_write(out, layout, column->position, row, record, error);
 }
 
@@ -118,15 +140,21 @@ bool line_write(struct buffer *out, const struct layout *layout, const struct ro
         return error_prefix(error, "row %" PRIu64, row->number);
     if (record->is_filtered_out)
         return true;
+    record->hash_offset = 0;
     bool is_written = (!options->has_columns || admit_fields(layout, row, record, error)) &&
                       write_columns(out, layout, row, record, error);
-    if (is_written && record->problems.size == 0)
-        return true;
-
-    if (is_written && options->on_bad_record == BAD_RECORD_FAIL)
+    bool is_bad = record->problems.size != 0;
+    if (is_written && is_bad && options->on_bad_record == BAD_RECORD_FAIL)
         is_written = error_set(error, ERROR_DATA, "%s; set on_bad_record to keep or skip to go on",
                                buffer_text(&record->problems));
-    if (!is_written || options->on_bad_record == BAD_RECORD_SKIP)
+    if (!is_written || (is_bad && options->on_bad_record == BAD_RECORD_SKIP))
         out->size = start;
+    else if (record->hash_offset)
+        digest_queue_add(&record->hashes, record->hashed, out, record->hash_offset);
     return is_written || error_prefix(error, "row %" PRIu64, row->number);
+}
+
+void line_fill_hashes(struct buffer *out, struct record *record)
+{
+    digest_queue_flush(&record->hashes, out);
 }

@@ -7,3 +7,6 @@
  * afterwards its `problems` say whether the row was bad. Errors name the row. */
 bool line_write(struct buffer *out, const struct layout *layout, const struct row *row,
                 struct record *record, struct error *error);
+
+/* Until this is called, the latest lines have gaps for their hashes. */
+void line_fill_hashes(struct buffer *out, struct record *record);

@@ -149,21 +149,16 @@ static bool passes_filter(struct record *record, const struct query *filter)
     return true;
 }
 
-static void hash(struct record *record, const struct layout *layout, const struct row *row,
-                 struct view bytes)
+/* Under a topic schema, the body is the datum without Pub/Sub's own fields. */
+static struct view topic_bytes(struct record *record, const struct layout *layout,
+                               const struct row *row)
 {
-    sha256_begin(&record->digest);
-    /* Under a topic schema, the body is the record without Pub/Sub's own fields. */
-    if (layout->shape->options.has_envelope && row->original.data &&
-        layout_gives_fields(layout, row)) {
-        for (size_t i = 0; i < row->field_count; i++) {
-            if (!envelope_holds(&layout->envelope, i))
-                sha256_add(&record->digest, row->fields[i].encoded);
-        }
-    } else {
-        sha256_add(&record->digest, bytes);
+    record->topic_bytes.size = 0;
+    for (size_t i = 0; i < row->field_count; i++) {
+        if (!envelope_holds(&layout->envelope, i))
+            buffer_append(&record->topic_bytes, row->fields[i].encoded);
     }
-    sha256_finish_hex(&record->digest, record->hash);
+    return buffer_view(&record->topic_bytes);
 }
 
 bool record_read(struct record *record, const struct layout *layout, const struct row *row,
@@ -192,15 +187,17 @@ bool record_read(struct record *record, const struct layout *layout, const struc
     /* With a value that is not as the file has it, the filter's no could be wrong. */
     record->is_filtered_out =
         shape->filter && !row->problem && !passes_filter(record, shape->filter);
-    if (!record->is_filtered_out)
-        hash(record, layout, row, hashed);
+    bool has_topic_schema =
+        shape->options.has_envelope && row->original.data && layout_gives_fields(layout, row);
+    record->hashed = has_topic_schema ? topic_bytes(record, layout, row) : hashed;
     return true;
 }
 
 void record_trim(struct record *record)
 {
-    struct buffer *buffers[] = {&record->json,      &record->extra,         &record->unescaped,
-                                &record->rewritten, &record->scanner.stops, &record->scanner.name};
+    struct buffer *buffers[] = {&record->json,        &record->extra,       &record->unescaped,
+                                &record->rewritten,   &record->topic_bytes, &record->scanner.stops,
+                                &record->scanner.name};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_recycle(buffers[i], MIB);
     if (record->scanner.member_capacity > 4 * (size_t)LIMIT_COLUMNS)
@@ -216,6 +213,8 @@ void record_free(struct record *record)
     match_free(&record->own_match);
     buffer_free(&record->problems);
     buffer_free(&record->json);
+    buffer_free(&record->topic_bytes);
+    digest_queue_free(&record->hashes);
     buffer_free(&record->extra);
     key_set_free(&record->extra_keys);
     buffer_free(&record->unescaped);

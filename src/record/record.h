@@ -2,7 +2,7 @@
  * is wrong with it. One thread reuses one record from row to row. Zeroed is valid. */
 #pragma once
 
-#include "base/digest.h"
+#include "base/digest_queue.h"
 #include "record/columns/key_set.h"
 #include "record/layout.h"
 #include "json/scan.h"
@@ -13,7 +13,7 @@ struct span {
 };
 
 struct record {
-    char hash[SHA256_HEX_BYTES];
+    struct view hashed;           /* the bytes whose SHA-256 is the record's hash */
     enum value_kind payload_kind; /* VALUE_STRING, VALUE_BYTES or VALUE_NULL */
     struct view payload;
     bool is_scanned;        /* the payload is JSON, and the scanner holds the paths' values */
@@ -35,8 +35,9 @@ struct record {
 
     struct scanner scanner;
     struct evaluator *evaluator;
-    struct sha256 digest;
-    struct buffer json;
+    struct digest_queue hashes; /* of the lines written */
+    size_t hash_offset;         /* in the line at hand; 0 if it has no hash */
+    struct buffer json, topic_bytes;
     struct span *spans;
     size_t span_capacity;
     struct field whole_field; /* for a record that is no object */

@@ -91,6 +91,7 @@ static void run_pass(struct job *job, size_t allowance)
     job->tally.rows = job->tally.bad_records = job->tally.stray_rows = 0;
     job->record.is_refused_as_new = false;
     job->step = decode_rows(job, allowance);
+    line_fill_hashes(&job->lines, &job->record);
 }
 
 void job_run(void *job, size_t worker)

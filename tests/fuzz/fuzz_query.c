@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#include "base/cpu.h"
 #include "base/utf8.h"
 #include "json/query/query.h"
 #include "json/scan.h"
@@ -38,9 +39,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct view all = {(const char *)data, size};
     const char *newline = size ? memchr(all.data, '\n', size) : NULL;
-    if (utf8_is_valid(all) != utf8_is_valid_portable(all))
-        abort();
-    if (!newline || !utf8_is_valid(all))
+    enum vectors widest = cpu_vectors;
+    bool is_valid = utf8_is_valid(all);
+    for (unsigned vectors = VECTORS_NONE; vectors <= widest; vectors++) {
+        cpu_vectors = (enum vectors)vectors;
+        if (utf8_is_valid(all) != is_valid)
+            abort();
+    }
+    if (!newline || !is_valid)
         return 0;
     struct view text = view_between(all.data, newline);
     struct view document = view_after(all, text.size + 1);

@@ -9,8 +9,27 @@
 #include <cmocka.h>
 
 #include "base/buffer.h"
+#include "base/cpu.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
+
+/* A test that runs once with each kind of vectors that this processor has, and once with none. */
+#define VECTOR_TEST(name)              \
+    static void name##_once(void);     \
+    TEST(name)                         \
+    {                                  \
+        with_all_vectors(name##_once); \
+    }                                  \
+    static void name##_once(void)
+
+static inline void with_all_vectors(void (*test)(void))
+{
+    enum vectors widest = cpu_vectors;
+    for (unsigned vectors = VECTORS_NONE; vectors <= widest; vectors++) {
+        cpu_vectors = (enum vectors)vectors;
+        test();
+    }
+}
 
 static inline size_t chance_below(uint64_t *seed, size_t bound)
 {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/base64.h"
-#include "base/digest.h"
+#include "base/digest_queue.h"
 #include "base/pool.h"
 #include "base/timestamp.h"
 #include "io/input.h"
@@ -62,15 +62,9 @@ TEST(durations_add_their_parts)
 
 TEST(digests_and_base64_match_their_published_vectors)
 {
-    struct sha256 hash = {0};
     char hex[SHA256_HEX_BYTES + 1] = {0};
-    for (int use = 0; use < 2; use++) {
-        sha256_begin(&hash);
-        sha256_add(&hash, VIEW("abc"));
-        sha256_finish_hex(&hash, hex);
-        assert_string_equal(hex,
-                            "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
-    }
+    sha256_hex(VIEW("abc"), hex);
+    assert_string_equal(hex, "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
     assert_int_equal(crc32c_extend(crc32c_extend(0, VIEW("1234")), VIEW("56789")), 0xe3069283);
     assert_int_equal(
         crc32c_join(crc32c_extend(0, VIEW("1234")), crc32c_extend(0, VIEW("56789")), 5),
@@ -83,6 +77,33 @@ TEST(digests_and_base64_match_their_published_vectors)
     assert_false(base64_decode(&out, VIEW("Zm9*")));
     assert_string_equal(buffer_text(&out), "Zm9vYg==fooba");
     buffer_free(&out);
+}
+
+VECTOR_TEST(queued_hashes_are_those_of_openssl_at_every_size)
+{
+    static char bytes[9000];
+    uint64_t seed = 1;
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (char)chance_below(&seed, 256);
+    struct digest_queue queue = {0};
+    struct buffer queued = {0}, direct = {0};
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        /* Every size once, shuffled; the text is gone before its hash is written. */
+        size_t size = i * 7919 % sizeof bytes;
+        char *text = memcpy(malloc(size_max(size, 1)), bytes + sizeof bytes - size, size);
+        sha256_hex((struct view){text, size}, buffer_reserve(&direct, SHA256_HEX_BYTES));
+        buffer_reserve(&queued, SHA256_HEX_BYTES);
+        queued.size = direct.size += SHA256_HEX_BYTES;
+        digest_queue_add(&queue, (struct view){text, size}, &queued, i * SHA256_HEX_BYTES);
+        free(text);
+        if (chance_below(&seed, 100) == 0)
+            digest_queue_flush(&queue, &queued);
+    }
+    digest_queue_flush(&queue, &queued);
+    assert_memory_equal(queued.data, direct.data, direct.size);
+    digest_queue_free(&queue);
+    buffer_free(&queued);
+    buffer_free(&direct);
 }
 
 struct nap {
@@ -174,6 +195,7 @@ int main(void)
         cmocka_unit_test(dates_are_those_of_the_c_library_and_read_back),
         cmocka_unit_test(instants_are_read_in_any_zone_but_never_guessed),
         cmocka_unit_test(durations_add_their_parts),
+        cmocka_unit_test(queued_hashes_are_those_of_openssl_at_every_size),
         cmocka_unit_test(digests_and_base64_match_their_published_vectors),
         cmocka_unit_test(a_pool_returns_jobs_in_order_within_its_bounds),
         cmocka_unit_test(an_input_joins_its_pieces),

@@ -23,7 +23,7 @@ static const char *const text_pieces[] = {
     "\xf0\x9f\x98\x80",
     "a run that is longer than one vector of thirty-two bytes, or than two of them"};
 
-TEST(strings_are_written_as_jansson_reads_them_with_and_without_vectors)
+VECTOR_TEST(strings_are_written_as_jansson_reads_them_with_and_without_vectors)
 {
     struct buffer text = {0}, vector = {0}, portable = {0};
     uint64_t seed = 1;
@@ -31,7 +31,10 @@ TEST(strings_are_written_as_jansson_reads_them_with_and_without_vectors)
         chance_text(&seed, text_pieces, COUNT_OF(text_pieces), i % 100 ? 30 : 1000, &text);
         vector.size = portable.size = 0;
         json_write_string(&vector, buffer_view(&text));
-        json_write_escaped_portable(&portable, buffer_view(&text));
+        enum vectors vectors = cpu_vectors;
+        cpu_vectors = VECTORS_NONE;
+        json_write_escaped(&portable, buffer_view(&text));
+        cpu_vectors = vectors;
         assert_true(
             view_equals(buffer_view(&portable), (struct view){vector.data + 1, vector.size - 2}));
         json_t *read = json_loadb(vector.data, vector.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
@@ -54,37 +57,33 @@ TEST(escapes_are_spelled_one_way)
     buffer_free(&out);
 }
 
-TEST(both_maps_of_stops_find_what_a_byte_loop_finds)
+VECTOR_TEST(the_map_of_stops_finds_what_a_byte_loop_finds)
 {
-    struct buffer text = {0}, vector = {0}, portable = {0};
+    struct buffer text = {0}, map = {0};
     uint64_t seed = 2;
     for (int i = 0; i < 3000; i++) {
         chance_text(&seed, text_pieces, COUNT_OF(text_pieces), 20, &text);
         buffer_append_byte(&text, (char)i);
-        stops_map(&vector, buffer_view(&text));
-        stops_map_portable(&portable, buffer_view(&text));
-        assert_true(view_equals(buffer_view(&vector), buffer_view(&portable)));
+        stops_map(&map, buffer_view(&text));
         size_t stop = text.size;
         for (size_t at = text.size + 1; at-- > 0;) {
             unsigned char byte = at < text.size ? (unsigned char)text.data[at] : 0;
             stop = byte == '"' || byte == '\\' || byte < 0x20 ? at : stop;
-            assert_int_equal(stops_next(vector.data, at), stop);
+            assert_int_equal(stops_next(map.data, at), stop);
         }
     }
     buffer_free(&text);
-    buffer_free(&vector);
-    buffer_free(&portable);
+    buffer_free(&map);
 }
 
 static void assert_utf8_as_jansson_says(struct view text)
 {
     json_t *string = json_stringn(text.data, text.size);
     assert_int_equal(utf8_is_valid(text), string != NULL);
-    assert_int_equal(utf8_is_valid_portable(text), string != NULL);
     json_decref(string);
 }
 
-TEST(utf8_is_judged_as_by_jansson_at_every_edge_of_a_vector)
+VECTOR_TEST(utf8_is_judged_as_by_jansson_at_every_edge_of_a_vector)
 {
     static const unsigned char bytes[] = {0x41, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf,
                                           0xc0, 0xc1, 0xc2, 0xdf, 0xe0, 0xe1, 0xed,
@@ -193,7 +192,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(strings_are_written_as_jansson_reads_them_with_and_without_vectors),
         cmocka_unit_test(escapes_are_spelled_one_way),
-        cmocka_unit_test(both_maps_of_stops_find_what_a_byte_loop_finds),
+        cmocka_unit_test(the_map_of_stops_finds_what_a_byte_loop_finds),
         cmocka_unit_test(utf8_is_judged_as_by_jansson_at_every_edge_of_a_vector),
         cmocka_unit_test(the_grammar_is_that_of_jansson),
         cmocka_unit_test(nesting_is_allowed_up_to_the_limit),

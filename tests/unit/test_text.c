@@ -1,10 +1,5 @@
 /* The text formats at the ends of their windows, and the vector code beside its twin. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#include "../support/unit.h"
 
 #include "../support/text.h"
 #include "format/text/marks.h"
@@ -58,21 +53,17 @@ static void lines_read_the_same_wherever_a_window_ends(void **state)
     expect_at_every_edge(&test, VIEW("b \r\n\r\n c\rd"), 0, "a<>\nb <>\n c\rd<>\n");
 }
 
-static void marks_are_those_of_a_plain_search(void **state)
+VECTOR_TEST(marks_are_those_of_a_plain_search)
 {
-    (void)state;
     static const struct view kinds = {"\n,\"\xc2\0", 5};
     static char bytes[3 * MARKS_BATCH_BYTES];
     uint32_t seed = 1;
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = (char)((seed = seed * 1664525 + 1013904223) >> 24);
     for (size_t size = 1; size < sizeof bytes; size += 37) {
-        struct marks chosen, portable;
+        struct marks chosen;
         marks_init(&chosen, (struct view){bytes, size}, kinds);
-        marks_init(&portable, chosen.text, kinds);
         marks_map(&chosen, size / 3);
-        marks_map_portable(&portable, size / 3);
-        assert_memory_equal(chosen.words, portable.words, (chosen.size + 63) / 64 * 8);
         size_t count = 0, next = 0;
         for (size_t i = 0; i < size; i++) {
             if (memchr(kinds.data, bytes[i], kinds.size)) {

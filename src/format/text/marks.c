@@ -56,11 +56,6 @@ static uint64_t find_portable(const char *block, const char *kinds)
     return bits;
 }
 
-void marks_map_portable(struct marks *marks, size_t offset)
-{
-    map_batch(marks, offset, find_portable);
-}
-
 #ifdef CPU_AVX2
 CPU_AVX2 static inline uint64_t find_half_avx2(const char *half, const char *kinds)
 {
@@ -86,12 +81,12 @@ CPU_AVX2 __attribute__((flatten)) static void map_avx2(struct marks *marks, size
 void marks_map(struct marks *marks, size_t offset)
 {
 #ifdef CPU_AVX2
-    if (cpu_has_avx2()) {
+    if (cpu_vectors >= VECTORS_AVX2) {
         map_avx2(marks, offset);
         return;
     }
 #endif
-    marks_map_portable(marks, offset);
+    map_batch(marks, offset, find_portable);
 }
 
 size_t marks_count(struct marks *marks, size_t offset, size_t end)

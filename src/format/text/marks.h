@@ -23,9 +23,6 @@ void marks_init(struct marks *marks, struct view text, struct view kinds);
 /* Maps the batch that starts at `offset`, which is inside the text. */
 void marks_map(struct marks *marks, size_t offset);
 
-/* The twin without vector code, which tests hold equal. */
-void marks_map_portable(struct marks *marks, size_t offset);
-
 /* How many marks stand from `offset` up to `end`. */
 size_t marks_count(struct marks *marks, size_t offset, size_t end);
 

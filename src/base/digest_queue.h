@@ -1,0 +1,24 @@
+/* SHA-256 of many short texts. One hash is a chain of steps that each wait for the last, so where
+ * the processor has AVX-512, sixteen run side by side and each result is written when it is ready.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/digest.h"
+
+struct digest_lanes;
+
+/* For one thread and, between two flushes, one buffer. Zeroed is valid. */
+struct digest_queue {
+    struct digest_lanes *lanes;
+};
+
+/* The hash of `text` will replace the SHA256_HEX_BYTES at `offset` of `out`, in lower-case hex.
+ * The text is not borrowed. */
+void digest_queue_add(struct digest_queue *queue, struct view text, struct buffer *out,
+                      size_t offset);
+
+/* Writes every hash that is still owed. */
+void digest_queue_flush(struct digest_queue *queue, struct buffer *out);
+
+void digest_queue_free(struct digest_queue *queue);
