@@ -31,8 +31,8 @@ static bool check_name(struct view name, const char *rest, struct error *error)
     return true;
 }
 
-struct store *bucket_open(const char *setting, const struct google_options *options,
-                          struct error *error)
+static struct store *open_store(const char *setting, const struct google_options *options,
+                                bool will_write, struct error *error)
 {
     struct view text = view_of(setting);
     struct view first_part = {setting, strcspn(setting, "/")};
@@ -48,7 +48,20 @@ struct store *bucket_open(const char *setting, const struct google_options *opti
     if (!check_name(name, setting + name.size, error))
         return NULL;
     char *bare = memory_copy_text(name);
-    struct store *store = gcs_store_open(bare, options, error);
+    struct store *store = will_write ? gcs_store_open_to_write(bare, options, error)
+                                     : gcs_store_open(bare, options, error);
     free(bare);
     return store;
+}
+
+struct store *bucket_open(const char *setting, const struct google_options *options,
+                          struct error *error)
+{
+    return open_store(setting, options, false, error);
+}
+
+struct store *bucket_open_to_write(const char *setting, const struct google_options *options,
+                                   struct error *error)
+{
+    return open_store(setting, options, true, error);
 }

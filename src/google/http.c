@@ -14,6 +14,7 @@
 #define REFUSAL_BYTES (64 * KIB)
 #define RECEIVE_BYTES (128 * KIB)
 #define POLL_MILLISECONDS 50
+#define SLOW_PATIENCE 4 /* times stall_timeout */
 
 struct http {
     CURL *handle;
@@ -29,6 +30,7 @@ struct http {
     const struct http_request *request;
     struct error *error;
     int64_t last_moved;
+    curl_off_t sent;
     bool has_begun;
     bool was_dropped;
     enum attempt verdict; /* once dropped */
@@ -186,17 +188,27 @@ static enum attempt explain_failure(const struct http *http, CURLcode code, stru
     return attempt_again(error, "the request to %.*s failed: %s", VIEW_ARGS(origin), cause);
 }
 
+static int64_t measure_silence(struct http *http)
+{
+    curl_off_t sent = 0;
+    curl_easy_getinfo(http->handle, CURLINFO_SIZE_UPLOAD_T, &sent);
+    if (sent != http->sent)
+        http->last_moved = timestamp_monotonic();
+    http->sent = sent;
+    return timestamp_monotonic() - http->last_moved;
+}
+
 static enum attempt await_reply(struct http *http, struct error *error)
 {
+    int64_t patience = http->stall_timeout * (http->request->is_slow ? SLOW_PATIENCE : 1);
     for (int running = 1; running;) {
         if (!stop_check(http->request->cancelled, error))
             return ATTEMPT_FAILED;
         CURLMcode code = curl_multi_perform(http->driver, &running);
-        int64_t silence = timestamp_monotonic() - http->last_moved;
-        if (running && http->stall_timeout && silence > http->stall_timeout)
+        if (running && patience && measure_silence(http) > patience)
             return attempt_again(error, "%.*s sent nothing for %gs (stall_timeout)",
                                  VIEW_ARGS(url_origin(http->request->url)),
-                                 (double)http->stall_timeout / SECOND);
+                                 (double)patience / SECOND);
         if (running && code == CURLM_OK)
             code = curl_multi_poll(http->driver, NULL, 0, POLL_MILLISECONDS, NULL);
         if (code != CURLM_OK)
@@ -210,6 +222,20 @@ static enum attempt await_reply(struct http *http, struct error *error)
     if (http->was_dropped)
         return http->verdict;
     return code == CURLE_OK ? ATTEMPT_DONE : explain_failure(http, code, error);
+}
+
+static const char *set_method(CURL *handle, const struct http_request *request)
+{
+    struct view content = request->body ? view_of(request->body) : request->content;
+    const char *method = request->method ? request->method : request->body ? "POST" : "GET";
+    curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
+    if (strcmp(method, "GET") == 0 || strcmp(method, "DELETE") == 0) {
+        curl_easy_setopt(handle, CURLOPT_HTTPGET, 1L);
+    } else {
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)content.size);
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDS, content.data ? content.data : "");
+    }
+    return method;
 }
 
 enum attempt http_send(struct http *http, const struct http_request *request, struct error *error)
@@ -226,10 +252,7 @@ enum attempt http_send(struct http *http, const struct http_request *request, st
     curl_easy_setopt(http->handle, CURLOPT_URL, request->url);
     curl_easy_setopt(http->handle, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(http->handle, CURLOPT_PROXY, request->is_direct ? "" : NULL);
-    if (request->body)
-        curl_easy_setopt(http->handle, CURLOPT_POSTFIELDS, request->body);
-    else
-        curl_easy_setopt(http->handle, CURLOPT_HTTPGET, 1L);
+    const char *method = set_method(http->handle, request);
 
     curl_multi_add_handle(http->driver, http->handle);
     enum attempt outcome = await_reply(http, error);
@@ -238,9 +261,8 @@ enum attempt http_send(struct http *http, const struct http_request *request, st
     buffer_text(&http->body);
 
     /* Without the query, where a token's source may keep a secret. */
-    log_debug("%s %.*s: HTTP %ld in %.3fs", request->body ? "POST" : "GET",
-              (int)strcspn(request->url, "?"), request->url, http_status(http),
-              (double)(timestamp_monotonic() - start) / SECOND);
+    log_debug("%s %.*s: HTTP %ld in %.3fs", method, (int)strcspn(request->url, "?"), request->url,
+              http_status(http), (double)(timestamp_monotonic() - start) / SECOND);
     return outcome;
 }
 

@@ -21,8 +21,11 @@ struct http_receiver {
 };
 
 struct http_request {
-    const char *url;     /* one that url_classify accepts */
-    const char *body;    /* NULL for a GET */
+    const char *url;    /* one that url_classify accepts */
+    const char *body;   /* NULL for a GET */
+    const char *method; /* if not NULL, PUT, POST or DELETE, which sends `content` and not `body` */
+    struct view content;
+    bool is_slow;        /* the server works before it answers: allow a longer silence */
     const char *headers; /* NULL, or lines made by http_append_header */
     bool is_direct;      /* never through a proxy */
     const char *setting; /* the one that gives the URL, to name if it cannot be reached; or NULL */

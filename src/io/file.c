@@ -41,3 +41,14 @@ bool file_read_whole(const char *path, size_t limit, struct buffer *out)
     errno = cause;
     return size == 0;
 }
+
+bool file_write(int descriptor, struct view bytes)
+{
+    while (bytes.size) {
+        ssize_t size = write(descriptor, bytes.data, bytes.size);
+        if (size < 0 && errno != EINTR)
+            return false;
+        bytes = view_after(bytes, size < 0 ? 0 : (size_t)size);
+    }
+    return true;
+}

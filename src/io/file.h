@@ -1,4 +1,4 @@
-/* Reading local files. Each fails with errno set. */
+/* Reading and writing local files. Each fails with errno set. */
 #pragma once
 
 #include <stdint.h>
@@ -10,3 +10,6 @@ bool file_read_at(int descriptor, uint64_t offset, size_t count, struct buffer *
 
 /* Appends a whole file, which may be a pipe. Past `limit` bytes, errno is EFBIG. */
 bool file_read_whole(const char *path, size_t limit, struct buffer *out);
+
+/* Writes all of the bytes. */
+bool file_write(int descriptor, struct view bytes);

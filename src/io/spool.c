@@ -38,13 +38,7 @@ static int create_unnamed(void)
 
 static bool write_all(int descriptor, struct view bytes, struct error *error)
 {
-    while (bytes.size) {
-        ssize_t size = write(descriptor, bytes.data, bytes.size);
-        if (size < 0 && errno != EINTR)
-            return fail("write", error);
-        bytes = view_after(bytes, size < 0 ? 0 : (size_t)size);
-    }
-    return true;
+    return file_write(descriptor, bytes) || fail("write", error);
 }
 
 bool spool_append(struct spool *spool, struct view bytes, struct error *error)

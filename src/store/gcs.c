@@ -10,8 +10,7 @@
 
 #define GOOGLE_ENDPOINT "https://storage.googleapis.com"
 #define EMULATOR_VARIABLE "STORAGE_EMULATOR_HOST"
-#define API_PATH "/storage/v1"
-#define SCOPE_READ_ONLY "https://www.googleapis.com/auth/devstorage.read_only"
+#define SCOPES "https://www.googleapis.com/auth/"
 
 struct http *gcs_connection(const struct gcs *gcs, struct http **slot)
 {
@@ -20,19 +19,40 @@ struct http *gcs_connection(const struct gcs *gcs, struct http **slot)
     return *slot;
 }
 
-void gcs_append_url(struct buffer *url, const struct gcs *gcs, const char *route, const char *name)
+void gcs_append_path(struct buffer *url, const struct gcs *gcs, const char *name)
 {
-    buffer_format(url, "%s%s" API_PATH "/b/", gcs->endpoint, route);
+    buffer_append(url, VIEW("/b/"));
     url_append_escaped(url, gcs->bucket);
     buffer_append(url, VIEW("/o"));
     if (name) {
         buffer_append_byte(url, '/');
         url_append_escaped(url, name);
     }
+}
+
+void gcs_begin_query(struct buffer *url, const struct gcs *gcs)
+{
     buffer_append_byte(url, '?');
     const char *payer = unless_empty(gcs->client.options->user_project);
     if (payer)
         url_append_parameter(url, "userProject", payer);
+}
+
+void gcs_append_url(struct buffer *url, const struct gcs *gcs, const char *route, const char *name)
+{
+    buffer_format(url, "%s%s" GCS_API_PATH, gcs->endpoint, route);
+    gcs_append_path(url, gcs, name);
+    gcs_begin_query(url, gcs);
+}
+
+bool gcs_is_conflict(const struct http *http)
+{
+    return http_status(http) == 412 && !reply_mentions(http, "orgPolicyConstraintFailed");
+}
+
+bool gcs_is_missing(const struct http *http)
+{
+    return http_status(http) == 404 && !reply_mentions(http, "specified bucket does not exist");
 }
 
 static void append_remedy(struct buffer *out, const struct gcs *gcs, const struct http *http)
@@ -60,8 +80,8 @@ static void append_remedy(struct buffer *out, const struct gcs *gcs, const struc
     else if (is_denied && sign_in_is_anonymous(gcs->client.sign_in))
         buffer_format(out,
                       "no credentials were sent, because of auth or " EMULATOR_VARIABLE
-                      ": sign in as an account with roles/storage.objectViewer on %s",
-                      gcs->root);
+                      ": sign in as an account with %s on %s",
+                      gcs->role, gcs->root);
     else if (status == 401)
         buffer_format(out, "new tokens are refused too: check that %s is enabled", account);
     else if (status == 403 && reply_mentions(http, "serviceusage"))
@@ -72,13 +92,18 @@ static void append_remedy(struct buffer *out, const struct gcs *gcs, const struc
     else if (status == 403 && reply_mentions(http, "billing account"))
         buffer_format(out, "enable billing for the project that pays");
     else if (status == 403 && reply_mentions(http, "scope(s)"))
-        buffer_format(out, "give the machine that runs as %s the scope " SCOPE_READ_ONLY, account);
+        buffer_format(out, "give the machine that runs as %s the scope %s", account, gcs->scope);
+    else if (status == 403 &&
+             (reply_mentions(http, "is under active") || reply_mentions(http, "retention policy")))
+        buffer_format(out, "release the object's hold, or wait until its retention ends");
     else if (status == 403)
-        buffer_format(out, "grant roles/storage.objectViewer on %s to %s", gcs->root, account);
+        buffer_format(out, "grant %s on %s to %s", gcs->role, gcs->root, account);
     else if (status == 404)
         buffer_format(out, "there is no bucket %s: check bucket and endpoint", gcs->bucket);
     else if (status == 407)
         buffer_format(out, "give the proxy's user and password in http_proxy");
+    else if (status == 412 && gcs->store.put)
+        buffer_format(out, "look for an organization policy that forbids the call");
     else if (status == 412)
         buffer_format(out, "the tap sets no precondition, so look for an organization policy or a "
                            "proxy that does");
@@ -151,7 +176,8 @@ static bool choose_endpoint(struct gcs *gcs, const char *setting, struct error *
         given = GOOGLE_ENDPOINT;
     /* Without a scheme, an emulator's host means HTTP, as it does to Google's Go client. */
     const char *scheme = setting ? "https://" : "http://";
-    struct view base = without_suffix(without_suffix(view_of(given), VIEW("/")), VIEW(API_PATH));
+    struct view base =
+        without_suffix(without_suffix(view_of(given), VIEW("/")), VIEW(GCS_API_PATH));
     gcs->endpoint = memory_format("%s%.*s", strstr(given, ":/") ? "" : scheme, VIEW_ARGS(base));
 
     /* It is not quoted, since it may hold a password. */
@@ -175,21 +201,24 @@ static void gcs_close(struct store *store)
     free(gcs);
 }
 
-struct store *gcs_store_open(const char *bucket, const struct google_options *options,
-                             struct error *error)
+static struct store *open_with(const char *bucket, const struct google_options *options,
+                               const char *scope, const char *role, struct error *error)
 {
     struct gcs *gcs = memory_new(1, sizeof *gcs);
     gcs->bucket = memory_copy_text(view_of(bucket));
     gcs->root = memory_format("gs://%s/", bucket);
+    gcs->scope = scope;
+    gcs->role = role;
     gcs->store = (struct store){
         .root = gcs->root,
         .list = gcs_list,
         .stat = gcs_stat,
         .read = gcs_read,
+        .find = gcs_find,
         .close = gcs_close,
     };
     struct google_service service = {
-        .scope = SCOPE_READ_ONLY,
+        .scope = scope,
         .is_emulated = environment_get(EMULATOR_VARIABLE) != NULL,
         .read_stored_key = read_stored_key,
     };
@@ -203,4 +232,24 @@ struct store *gcs_store_open(const char *bucket, const struct google_options *op
                     "set auth to anonymous for an emulator",
                     gcs->endpoint);
     return &gcs->store;
+}
+
+struct store *gcs_store_open(const char *bucket, const struct google_options *options,
+                             struct error *error)
+{
+    return open_with(bucket, options, SCOPES "devstorage.read_only", "roles/storage.objectViewer",
+                     error);
+}
+
+struct store *gcs_store_open_to_write(const char *bucket, const struct google_options *options,
+                                      struct error *error)
+{
+    struct store *store = open_with(bucket, options, SCOPES "devstorage.read_write",
+                                    "roles/storage.objectUser", error);
+    if (store) {
+        store->put = gcs_put;
+        store->copy = gcs_copy;
+        store->remove = gcs_remove;
+    }
+    return store;
 }

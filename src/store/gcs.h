@@ -8,3 +8,7 @@
  * at hand (ERROR_CONFIG) but makes no request. NULL on failure. */
 struct store *gcs_store_open(const char *bucket, const struct google_options *options,
                              struct error *error);
+
+/* The same with the read-write scope, and with `put`, `copy` and `remove`. */
+struct store *gcs_store_open_to_write(const char *bucket, const struct google_options *options,
+                                      struct error *error);

@@ -4,12 +4,16 @@
 #include "google/client.h"
 #include "store/store.h"
 
+#define GCS_API_PATH "/storage/v1"
+
 struct gcs {
     struct store store;
     struct google_client client;
     char *root;
     char *bucket;
-    char *endpoint;          /* with no slash at its end */
+    char *endpoint; /* with no slash at its end */
+    const char *scope;
+    const char *role;        /* the one to grant when access is denied */
     struct buffer described; /* the name and details that `stat` lends */
 
     /* Each is made at its first use. */
@@ -20,8 +24,12 @@ struct gcs {
 struct http *gcs_connection(const struct gcs *gcs, struct http **slot);
 
 /* Appends the URL of an object, or with NULL of the bucket's objects, up to where more parameters
- * can follow. `route` is "" or "/download". */
+ * can follow. `route` is "", "/download" or "/upload". */
 void gcs_append_url(struct buffer *url, const struct gcs *gcs, const char *route, const char *name);
+
+/* The same in two steps, for a path that goes on. `gcs_append_path` appends /b/bucket/o/name. */
+void gcs_append_path(struct buffer *url, const struct gcs *gcs, const char *name);
+void gcs_begin_query(struct buffer *url, const struct gcs *gcs);
 
 /* Adds the remedy to the refusal that google_send described. */
 enum attempt gcs_explain_refusal(const struct gcs *gcs, const struct http *http,
@@ -31,6 +39,32 @@ enum attempt gcs_explain_refusal(const struct gcs *gcs, const struct http *http,
 bool gcs_is_still_there(struct gcs *gcs, struct http *http, const struct object *object,
                         const atomic_bool *cancelled, bool *is_there, struct error *error);
 
+/* Whether the reply says that a precondition of ours failed, or that the object does not exist. */
+bool gcs_is_conflict(const struct http *http);
+bool gcs_is_missing(const struct http *http);
+
+/* False if it is not an object's metadata. The object borrows its name. */
+bool gcs_read_resource(const json_t *resource, struct object *object);
+
+/* An object with its details, as a worker finds it. A zeroed one is valid. */
+struct sighting {
+    bool is_there;
+    struct object object;
+    struct buffer text; /* what the object borrows; the caller frees it */
+};
+
+/* False if there is no answer. */
+bool gcs_look(struct gcs *gcs, size_t worker, const char *name, const atomic_bool *cancelled,
+              struct sighting *sighting, struct error *error);
+
+bool gcs_find(struct store *store, size_t worker, const char *name, const atomic_bool *cancelled,
+              struct object *object, struct error *error);
+enum write_result gcs_put(struct store *store, size_t worker, struct upload *upload,
+                          struct error *error);
+enum write_result gcs_copy(struct store *store, size_t worker, const struct copy *copy,
+                           struct error *error);
+enum write_result gcs_remove(struct store *store, size_t worker, const struct removal *removal,
+                             struct error *error);
 bool gcs_list(struct store *store, struct listing *listing, struct error *error);
 bool gcs_stat(struct store *store, const char *name, struct object *object, int64_t *asked_at,
               struct error *error);

@@ -34,7 +34,7 @@ static bool read_crc32c(const char *text, uint32_t *crc)
     return is_valid;
 }
 
-static bool read_resource(const json_t *resource, struct object *object)
+bool gcs_read_resource(const json_t *resource, struct object *object)
 {
     const char *crc = member_text(resource, "crc32c");
     const char *encoding = member_text(resource, "contentEncoding");
@@ -125,8 +125,7 @@ static enum attempt try_query(struct gcs *gcs, struct query *query, struct retry
     int64_t date = http_date(http);
     query->asked_at = date == TIMESTAMP_NONE ? date : date - (timestamp_monotonic() - start);
 
-    if (query->is_for_one_object && http_status(http) == 404 &&
-        !reply_mentions(http, "specified bucket does not exist"))
+    if (query->is_for_one_object && gcs_is_missing(http))
         return attempt_failed(error, ERROR_GONE, "there is no such object");
     if (!http_is_success(http))
         return gcs_explain_refusal(gcs, http, error);
@@ -173,7 +172,7 @@ static bool read_page(struct query *query)
     query->count = json_array_size(items);
     query->objects = memory_resize(query->objects, query->count + 1, sizeof *query->objects);
     for (size_t i = 0; i < query->count; i++) {
-        if (!read_resource(json_array_get(items, i), &query->objects[i]))
+        if (!gcs_read_resource(json_array_get(items, i), &query->objects[i]))
             return false;
     }
     return true;
@@ -234,7 +233,7 @@ bool gcs_list(struct store *store, struct listing *listing, struct error *error)
 static bool read_one_object(struct query *query)
 {
     query->objects = memory_resize(query->objects, 1, sizeof *query->objects);
-    return read_resource(query->reply, query->objects);
+    return gcs_read_resource(query->reply, query->objects);
 }
 
 static bool ask_for_object(struct gcs *gcs, struct query *query, struct error *error)
@@ -271,4 +270,32 @@ bool gcs_stat(struct store *store, const char *name, struct object *object, int6
     *asked_at = query.asked_at;
     query_free(&query);
     return is_found || error_prefix(error, "%s%s", gcs->root, name);
+}
+
+bool gcs_look(struct gcs *gcs, size_t worker, const char *name, const atomic_bool *cancelled,
+              struct sighting *sighting, struct error *error)
+{
+    struct query query = {.name = name,
+                          .http = gcs_connection(gcs, &gcs->workers[worker]),
+                          .cancelled = cancelled,
+                          .has_details = true};
+    sighting->is_there = ask_for_object(gcs, &query, error);
+    if (sighting->is_there) {
+        sighting->object = query.objects[0];
+        add_details(&sighting->object, query.reply, &sighting->text);
+    }
+    query_free(&query);
+    return sighting->is_there || error->kind == ERROR_GONE;
+}
+
+bool gcs_find(struct store *store, size_t worker, const char *name, const atomic_bool *cancelled,
+              struct object *object, struct error *error)
+{
+    struct sighting sighting = {0};
+    gcs_look((struct gcs *)store, worker, name, cancelled, &sighting, error);
+    *object = sighting.object;
+    object->name = name;
+    object->has_details = false;
+    buffer_free(&sighting.text);
+    return sighting.is_there || error_prefix(error, "%s%s", store->root, name);
 }

@@ -13,6 +13,7 @@
 #include "base/timestamp.h"
 #include "base/utf8.h"
 #include "io/file.h"
+#include "store/local_internal.h"
 
 #define SCHEME "file://"
 
@@ -35,12 +36,12 @@ struct walk {
     struct error *error;
 };
 
-static char *path_of(const struct store *store, const char *name)
+char *local_path(const struct store *store, const char *name)
 {
     return memory_format("%s%s", store->root + strlen(SCHEME), name);
 }
 
-static struct object object_of(const char *name, const struct stat *file)
+struct object local_object(const char *name, const struct stat *file)
 {
     uint64_t seconds = (uint64_t)file->st_mtim.tv_sec;
     int64_t time = (int64_t)(seconds * SECOND) + file->st_mtim.tv_nsec / 1000;
@@ -53,14 +54,14 @@ static struct object object_of(const char *name, const struct stat *file)
     };
 }
 
-static bool is_missing(int cause)
+bool local_is_missing(int cause)
 {
     return cause == ENOENT || cause == ENOTDIR || cause == ELOOP;
 }
 
 static bool fail(const struct store *store, const char *name, struct error *error)
 {
-    if (is_missing(errno))
+    if (local_is_missing(errno))
         return error_set(error, ERROR_GONE, "%s%s: there is no such file", store->root, name);
     return error_set(error, ERROR_SYSTEM,
                      "%s%s: cannot read it: %s; check its permissions and disk", store->root, name,
@@ -83,7 +84,7 @@ static bool enter(struct walk *walk, int parent, const char *entry, const struct
     }
     int descriptor = openat(parent, entry, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0)
-        return is_missing(errno) || fail(walk->store, buffer_text(&walk->name), walk->error);
+        return local_is_missing(errno) || fail(walk->store, buffer_text(&walk->name), walk->error);
     return walk_folder(walk, descriptor,
                        &(struct ancestor){folder->st_dev, folder->st_ino, ancestors});
 }
@@ -100,7 +101,7 @@ static bool walk_entry(struct walk *walk, int folder, const char *entry,
 
     struct stat file;
     if (fstatat(folder, entry, &file, 0) != 0)
-        return is_missing(errno) || fail(walk->store, name, walk->error);
+        return local_is_missing(errno) || fail(walk->store, name, walk->error);
     if (!utf8_is_valid(view_of(entry))) {
         log_warning("%s%s: passed over, since its name is not UTF-8; rename it to have it read",
                     walk->store->root, name);
@@ -111,7 +112,7 @@ static bool walk_entry(struct walk *walk, int folder, const char *entry,
     if (!S_ISREG(file.st_mode) || !has_prefix ||
         (listing->start_offset && strcmp(name, listing->start_offset) < 0))
         return true;
-    struct object object = object_of(name, &file);
+    struct object object = local_object(name, &file);
     return listing->visit(listing->context, &object, walk->error);
 }
 
@@ -129,7 +130,8 @@ static bool walk_folder(struct walk *walk, int descriptor, const struct ancestor
             is_going = errno == 0 || fail(walk->store, buffer_text(&walk->name), walk->error);
             break;
         }
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+            strcmp(entry->d_name, LOCAL_PARTIAL) != 0)
             is_going = stop_check(NULL, walk->error) &&
                        walk_entry(walk, descriptor, entry->d_name, ancestors);
     }
@@ -153,30 +155,37 @@ static bool local_list(struct store *store, struct listing *listing, struct erro
     return is_listed;
 }
 
-/* A name is not a path: no listing gives one with "..", so no such object exists. */
-static bool is_listable(const char *name)
+bool local_is_listable(const char *name)
 {
     char *enclosed = memory_format("/%s/", name);
-    bool is_plain =
-        !strstr(enclosed, "/../") && !strstr(enclosed, "/./") && !strstr(enclosed, "//");
+    bool is_plain = !strstr(enclosed, "/../") && !strstr(enclosed, "/./") &&
+                    !strstr(enclosed, "//") && !strstr(enclosed, "/" LOCAL_PARTIAL "/");
     free(enclosed);
     return is_plain;
+}
+
+static bool local_find(struct store *store, size_t worker, const char *name,
+                       const atomic_bool *cancelled, struct object *object, struct error *error)
+{
+    (void)worker;
+    (void)cancelled;
+    char *path = local_path(store, name);
+    struct stat file;
+    errno = ENOENT;
+    bool is_file = local_is_listable(name) && stat(path, &file) == 0 && S_ISREG(file.st_mode);
+    if (is_file)
+        *object = local_object(name, &file);
+    else
+        fail(store, name, error);
+    free(path);
+    return is_file;
 }
 
 static bool local_stat(struct store *store, const char *name, struct object *object,
                        int64_t *asked_at, struct error *error)
 {
     *asked_at = timestamp_now();
-    char *path = path_of(store, name);
-    struct stat file;
-    errno = ENOENT;
-    bool is_file = is_listable(name) && stat(path, &file) == 0 && S_ISREG(file.st_mode);
-    if (is_file)
-        *object = object_of(name, &file);
-    else
-        fail(store, name, error);
-    free(path);
-    return is_file;
+    return local_find(store, 0, name, NULL, object, error);
 }
 
 static bool read_range(struct store *store, int descriptor, const struct object *object,
@@ -187,7 +196,7 @@ static bool read_range(struct store *store, int descriptor, const struct object 
         fstat(descriptor, &file) != 0)
         return fail(store, object->name, error);
     /* Checked after reading, since a write during the read changes these too. */
-    struct object now = object_of(object->name, &file);
+    struct object now = local_object(object->name, &file);
     if (now.generation != object->generation || now.size != object->size ||
         range->bytes.size != range->size)
         return error_set(error, ERROR_GONE, "%s%s: the file changed after it was listed",
@@ -199,7 +208,7 @@ static bool local_read(struct store *store, size_t worker, const struct object *
                        struct range *range, struct error *error)
 {
     (void)worker;
-    char *path = path_of(store, object->name);
+    char *path = local_path(store, object->name);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     bool is_read = read_range(store, descriptor, object, range, error);
     if (descriptor >= 0)
@@ -246,6 +255,10 @@ struct store *local_store_open(const char *folder, struct error *error)
         .list = local_list,
         .stat = local_stat,
         .read = local_read,
+        .find = local_find,
+        .put = local_put,
+        .copy = local_copy,
+        .remove = local_remove,
         .close = local_close,
     };
     if (is_usable)

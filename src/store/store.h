@@ -66,6 +66,54 @@ struct range {
     struct spool whole;
 };
 
+/* What must have the name for a write to go ahead. */
+struct precondition {
+    enum {
+        IF_ANYTHING,
+        IF_ABSENT,
+        IF_GENERATION,
+    } kind;
+    int64_t generation;
+};
+
+/* Only WRITE_FAILED sets the error; after it, the write may or may not have happened. */
+enum write_result {
+    WRITE_DONE,
+    WRITE_CONFLICT, /* the precondition does not hold, and nothing was changed */
+    WRITE_GONE,     /* there is nothing to copy or to delete */
+    WRITE_FAILED,
+};
+
+struct upload {
+    const char *name;
+    struct view bytes;
+    const struct spool *spool; /* if not NULL, the content in place of `bytes` */
+    const char *content_type;  /* NULL for application/octet-stream; a folder keeps none */
+    struct precondition precondition;
+    const atomic_bool *cancelled;
+
+    int64_t generation; /* the result */
+};
+
+struct copy {
+    const char *name;
+    int64_t generation;
+    struct store *to; /* the same store, or another of its kind that is open for writing */
+    const char *to_name;
+    const atomic_bool *cancelled;
+};
+
+struct removal {
+    const char *name;
+    struct precondition precondition; /* never IF_ABSENT */
+    const atomic_bool *cancelled;
+};
+
+/* For drivers. `upload_read` appends the `count` bytes at `offset`, or those that there are. */
+uint64_t upload_size(const struct upload *upload);
+bool upload_read(const struct upload *upload, uint64_t offset, size_t count, struct buffer *out,
+                 struct error *error);
+
 /* A driver puts this first in its own struct. Errors name the object or the prefix. */
 struct store {
     const char *root; /* gs://bucket/ or file:///folder/: an object's path is this and its name */
@@ -84,6 +132,33 @@ struct store {
      * STORE_MOST_WORKERS, picks a connection that is kept and that no other thread is using. */
     bool (*read)(struct store *store, size_t worker, const struct object *object,
                  struct range *range, struct error *error);
+
+    /* The rest run on any thread and retry, as `read` does. This is `stat` without the details
+     * and the time; the object borrows `name`. */
+    bool (*find)(struct store *store, size_t worker, const char *name, const atomic_bool *cancelled,
+                 struct object *object, struct error *error);
+
+    /* The next three need a store that is open for writing. Each is atomic, and durable once it
+     * is WRITE_DONE. In a local folder a precondition is exact among the processes that write
+     * through this interface; another program's write can slip in just after the check. */
+
+    /* Stores the content once, whatever replies are lost: an upload knows its own object by a
+     * random mark in the metadata, so the same bytes from someone else are a WRITE_CONFLICT.
+     * Local folders are made as needed. */
+    enum write_result (*put)(struct store *store, size_t worker, struct upload *upload,
+                             struct error *error);
+
+    /* Copies that very generation, or says WRITE_GONE, and overwrites nothing. WRITE_DONE means
+     * that the destination has the content, also if it had it before, so a repeat is safe;
+     * WRITE_CONFLICT that it has other content, or is the source itself. Metadata goes along;
+     * locally, the modification time and the permissions. */
+    enum write_result (*copy)(struct store *store, size_t worker, const struct copy *copy,
+                              struct error *error);
+
+    /* WRITE_CONFLICT if another generation has the name. WRITE_GONE if none has, which is also
+     * what a repeat says, and a retry after a lost reply. */
+    enum write_result (*remove)(struct store *store, size_t worker, const struct removal *removal,
+                                struct error *error);
 
     void (*close)(struct store *store);
 };

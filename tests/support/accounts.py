@@ -18,6 +18,7 @@ from support.loopback import Reply, json_reply
 
 SCOPES = "https://www.googleapis.com/auth/"
 READ_ONLY = SCOPES + "devstorage.read_only"
+READ_WRITE = SCOPES + "devstorage.read_write"
 EVERYTHING = SCOPES + "cloud-platform"
 
 LOADER = "loader@example-project.iam.gserviceaccount.com"

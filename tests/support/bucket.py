@@ -5,8 +5,12 @@
     bucket.on("list", lambda request: bucket.put(...))            # while a listing runs
     tap.run(bucket.config(envelope="pubsub"))
     bucket.downloaded                                             # ["a.avro", ...]
+    archive = bucket.sibling("archive")                           # another bucket, same server
+    bucket.at(3, faults.lost())                                   # the third request from now
+    bucket.at(3, faults.unapplied(faults.cut(None)), process.kill)
 
-A request's kind is list, stat, download, token (any sign-in request) or other.
+A request's kind is list, stat, download, token (any sign-in request), upload (in one request),
+session and chunk (of a resumable one), rewrite, delete or other. Hooks can name "any".
 """
 
 import base64
@@ -24,7 +28,8 @@ from urllib.parse import unquote
 import google_crc32c
 
 from support import faults
-from support.accounts import EVERYTHING, SCOPES, Accounts
+from support.accounts import EVERYTHING, READ_WRITE, SCOPES, Accounts
+from support.bucket_writes import WRITES, Writes
 from support.events import pubsub_file
 from support.faults import refusal
 from support.loopback import Reply, Server, json_reply
@@ -52,42 +57,34 @@ class Object:
         return {k: v for k, v in self.resource.items() if k in wanted and v is not None}
 
 
-class Bucket(Server):
-    def __init__(self, name="example-bucket", tls=None):
-        super().__init__(tls)
-        self.name = name
-        self.accounts = Accounts(self.url, self.now)
-        self.objects = {}
-        self.requests = []
+class Shelf:
+    """One bucket's objects, and the calls that read them."""
 
-        self.clock = None  # a datetime stops the clock there, for Date and for new objects
+    def __init__(self, name, server):
+        self.name = name
+        self.server = server
+        self.objects = {}
+        self.names = None  # sorted, while no object comes or goes
+
         self.page_size = 1000
         self.has_empty_pages = False  # one before each page that has items
         self.is_public = False
         self.readers = None  # or the only accounts that have Object Viewer
+        self.writers = None  # or the only accounts that have Object User
         self.is_requester_pays = False
         self.ignores_range = False
         self.ignores_generation = False
 
-        self.lock = threading.RLock()
-        self.hooks = []
-        self.names = None  # sorted, while no object comes or goes
-        self.generations = random.Random(0)  # Google does not promise that they rise
-
-    def now(self):
-        time = datetime.now(UTC)
-        return self.clock or time.replace(microsecond=time.microsecond // 1000 * 1000)
-
     def put(self, name, content, time=None, **resource):
         """`time` is a datetime. `resource` sets fields of the metadata; None leaves one out."""
-        stamp = rfc3339(time or self.now())
+        stamp = rfc3339(time or self.server.now())
         crc32c = google_crc32c.value(content).to_bytes(4, "big")
-        with self.lock:
+        with self.server.lock:
             usual = {
                 "kind": "storage#object",
                 "name": name,
                 "bucket": self.name,
-                "generation": str(self.generations.randrange(10**15, 2 * 10**15)),
+                "generation": str(self.server.generations.randrange(10**15, 2 * 10**15)),
                 "metageneration": "1",
                 "contentType": "application/octet-stream",
                 "storageClass": "STANDARD",
@@ -101,6 +98,11 @@ class Bucket(Server):
             self.names = None
             return self.objects[name]
 
+    @property
+    def contents(self):
+        with self.server.lock:
+            return {name: stored.content for name, stored in sorted(self.objects.items())}
+
     def fill(self, count):
         """Puts files of one Pub/Sub message each, and returns the bodies in order."""
         bodies = [{"n": number} for number in range(count)]
@@ -112,117 +114,17 @@ class Bucket(Server):
         """Changes metadata only."""
         current = self.objects[name].resource
         current["metageneration"] = str(int(current["metageneration"]) + 1)
-        current |= {"updated": rfc3339(time or self.now())} | resource
+        current |= {"updated": rfc3339(time or self.server.now())} | resource
 
     def delete(self, name):
-        with self.lock:
+        with self.server.lock:
             del self.objects[name]
             self.names = None
-
-    def config(self, top=None, **table):
-        """A config with one table, `events`, that signs in with a service account's key."""
-        return {
-            "bucket": f"gs://{self.name}",
-            "endpoint": self.url,
-            "credentials_json": self.accounts.service_account(),
-            "tables": [{"name": "events"} | table],
-        } | (top or {})
-
-    def requests_of(self, kind):
-        return [request for request in self.requests if request.kind == kind]
-
-    @property
-    def downloaded(self):
-        """The object's name for each download request."""
-        return [request.name for request in self.requests_of("download")]
-
-    def on(self, kind, hook, name=None):
-        """Calls `hook(request)` before each such request is answered. It may change the bucket,
-        or wait, and if it returns a fault, that spoils the reply."""
-        self.hooks.append((kind, name, hook))
-
-    def inject(self, kind, *faults, name=None):
-        """Spoils the next requests, one for each fault; None lets one pass."""
-        queue = iter(faults)
-        self.on(kind, lambda request: next(queue, None), name)
-
-    def always(self, kind, fault, name=None):
-        self.on(kind, lambda request: fault, name)
-
-    def storm(self, seed, rate=0.3, flips=True):
-        """Spoils that share of all requests, each at most twice. Thread timing does not change
-        which. Set a short stall_timeout."""
-        counters = {}
-
-        def hook(request):
-            last_byte = request.headers.get("Range", "").partition("-")[2]
-            key = request.kind, request.name, request.query.get("pageToken"), last_byte
-            attempt = next(counters.setdefault(key, itertools.count()))
-            chance = random.Random(f"{seed} {key} {attempt}")
-            if attempt >= 2 or chance.random() >= rate:
-                return None
-            if request.kind != "token" and chance.random() < 0.1:
-                return faults.status(401)
-            if request.kind == "download" and flips and chance.random() < 0.2:
-                return faults.flip(chance.random())
-            return faults.passing(chance)
-
-        for kind in "token", "list", "stat", "download":
-            self.on(kind, hook)
-
-    def answer(self, request):
-        serve = self.route(request)
-        self.requests.append(request)
-        spoilers = [
-            hook(request)
-            for kind, name, hook in self.hooks
-            if kind == request.kind and name in (None, request.name)
-        ]
-        with self.lock:
-            reply = serve(request)
-        for fault in filter(callable, spoilers):
-            reply = fault(reply)
-        reply.headers.setdefault("Date", format_datetime(self.now().astimezone(UTC), usegmt=True))
-        request.status = reply.status
-        return reply
-
-    def route(self, request):
-        if serve := self.accounts.routes.get((request.method, request.path)):
-            request.kind = "token"
-            return serve
-        match = OBJECT_ROUTE.fullmatch(request.path)
-        if not match or request.method != "GET":
-            return lambda request: refusal(403, "Object Viewer does not allow this call.")
-        is_download, bucket, name = match.groups()
-        request.name = name and unquote(name)
-        request.kind = "download" if is_download else "stat" if name else "list"
-        serve = {"download": self.download, "stat": self.stat, "list": self.list}[request.kind]
-        return lambda request: self.check_access(request, bucket) or serve(request)
 
     def refuse(self, request, code, message, reason=None):
         if request.kind == "download":
             return Reply(code, message.encode(), {"Content-Type": "text/html; charset=UTF-8"})
         return refusal(code, message, reason)
-
-    def check_access(self, request, bucket):
-        token = self.accounts.bearer(request)
-        if not token and "Authorization" in request.headers:
-            return self.refuse(request, 401, "Invalid Credentials")
-        if bucket != self.name:
-            return self.refuse(request, 404, "The specified bucket does not exist.")
-        payer = request.query.get("userProject") or request.headers["x-goog-user-project"]
-        if self.is_requester_pays and not payer:
-            message = "Bucket is a requester pays bucket but no user project provided."
-            return self.refuse(request, 400, message, "userProjectMissing")
-        if self.is_public:
-            return None
-        if not token:
-            return self.refuse(request, 401, "Anonymous caller does not have access.", "required")
-        if token.scope != EVERYTHING and SCOPES + "devstorage." not in token.scope:
-            return self.refuse(request, 403, "Provided scope(s) are not authorized")
-        if self.readers is not None and token.account not in self.readers:
-            return self.refuse(request, 403, "The caller does not have permission.")
-        return None
 
     def list(self, request):
         query = request.query
@@ -286,6 +188,157 @@ class Bucket(Server):
             return Reply(416, b"", {"Content-Range": f"bytes */{len(content)}"})
         headers["Content-Range"] = f"bytes {first}-{last}/{len(content)}"
         return Reply(206, content[first : last + 1], headers)
+
+
+class Bucket(Shelf, Server):
+    """The server, and its first bucket."""
+
+    def __init__(self, name="example-bucket", tls=None):
+        Server.__init__(self, tls)
+        Shelf.__init__(self, name, self)
+        self.shelves = {name: self}
+        self.accounts = Accounts(self.url, self.now)
+        self.writes = Writes(self)
+        self.requests = []
+        self.clock = None  # a datetime stops the clock there, for Date and for new objects
+
+        self.lock = threading.RLock()
+        self.hooks = []
+        self.generations = random.Random(0)  # Google does not promise that they rise
+
+    def sibling(self, name):
+        return self.shelves.setdefault(name, Shelf(name, self))
+
+    def now(self):
+        time = datetime.now(UTC)
+        return self.clock or time.replace(microsecond=time.microsecond // 1000 * 1000)
+
+    def config(self, top=None, **table):
+        """A config with one table, `events`, that signs in with a service account's key."""
+        return {
+            "bucket": f"gs://{self.name}",
+            "endpoint": self.url,
+            "credentials_json": self.accounts.service_account(),
+            "tables": [{"name": "events"} | table],
+        } | (top or {})
+
+    def requests_of(self, kind):
+        return [request for request in self.requests if request.kind == kind]
+
+    @property
+    def downloaded(self):
+        """The object's name for each download request."""
+        return [request.name for request in self.requests_of("download")]
+
+    def on(self, kind, hook, name=None):
+        """Calls `hook(request)` before each such request is answered. It may change the bucket,
+        or wait, and if it returns a fault, that spoils the reply."""
+        self.hooks.append((kind, name, hook))
+
+    def inject(self, kind, *faults, name=None):
+        """Spoils the next requests, one for each fault; None lets one pass."""
+        queue = iter(faults)
+        self.on(kind, lambda request: next(queue, None), name)
+
+    def always(self, kind, fault, name=None):
+        self.on(kind, lambda request: fault, name)
+
+    def at(self, number, fault, action=None):
+        """Spoils the request of that number, counted from 1 and from now, whatever its kind. It
+        calls `action` first, which may kill the client."""
+        numbers = itertools.count(1)
+
+        def hook(request):
+            if next(numbers) != number:
+                return None
+            if action:
+                action()
+            return fault
+
+        self.on("any", hook)
+
+    def storm(self, seed, rate=0.3, flips=True):
+        """Spoils that share of all requests, each at most twice. Thread timing does not change
+        which. Set a short stall_timeout."""
+        counters = {}
+
+        def hook(request):
+            last_byte = request.headers.get("Range", "").partition("-")[2]
+            key = request.kind, request.name, request.query.get("pageToken"), last_byte
+            attempt = next(counters.setdefault(key, itertools.count()))
+            chance = random.Random(f"{seed} {key} {attempt}")
+            if attempt >= 2 or chance.random() >= rate:
+                return None
+            if request.kind != "token" and chance.random() < 0.1:
+                return faults.status(401)
+            if request.kind == "download" and flips and chance.random() < 0.2:
+                return faults.flip(chance.random())
+            if request.kind in WRITES and chance.random() < 0.5:
+                return faults.unapplied(faults.passing(chance))
+            return faults.passing(chance)
+
+        for kind in "token", "list", "stat", "download", *WRITES:
+            self.on(kind, hook)
+
+    def answer(self, request):
+        serve = self.route(request)
+        self.requests.append(request)
+        spoilers = [
+            hook(request)
+            for kind, name, hook in self.hooks
+            if kind in (request.kind, "any") and name in (None, request.name)
+        ]
+        is_early = any(getattr(fault, "is_early", False) for fault in spoilers)
+        with self.lock:
+            reply = refusal(503, "Injected fault") if is_early else serve(request)
+        for fault in filter(callable, spoilers):
+            reply = fault(reply)
+        reply.headers.setdefault("Date", format_datetime(self.now().astimezone(UTC), usegmt=True))
+        request.status = reply.status
+        return reply
+
+    def route(self, request):
+        if serve := self.accounts.routes.get((request.method, request.path)):
+            request.kind = "token"
+            return serve
+        if serve := self.writes.route(request):
+            return serve
+        match = OBJECT_ROUTE.fullmatch(request.path)
+        if not match or request.method != "GET":
+            return lambda request: refusal(403, "This bucket does not know that call.")
+        is_download, bucket, name = match.groups()
+        request.name = name and unquote(name)
+        request.kind = "download" if is_download else "stat" if name else "list"
+        return lambda request: (
+            self.check_access(request, bucket)
+            or getattr(self.shelves[bucket], request.kind)(request)
+        )
+
+    def check_access(self, request, bucket, permission="get"):
+        """The refusal, if there is one. `permission` is get, create or delete."""
+        token = self.accounts.bearer(request)
+        if not token and "Authorization" in request.headers:
+            return self.refuse(request, 401, "Invalid Credentials")
+        shelf = self.shelves.get(bucket)
+        if not shelf:
+            return self.refuse(request, 404, "The specified bucket does not exist.")
+        payer = request.query.get("userProject") or request.headers["x-goog-user-project"]
+        if shelf.is_requester_pays and not payer:
+            message = "Bucket is a requester pays bucket but no user project provided."
+            return self.refuse(request, 400, message, "userProjectMissing")
+        is_write = permission != "get"
+        if shelf.is_public and not is_write:
+            return None
+        if not token:
+            return self.refuse(request, 401, "Anonymous caller does not have access.", "required")
+        needed = READ_WRITE if is_write else SCOPES + "devstorage."
+        if token.scope != EVERYTHING and needed not in token.scope:
+            return self.refuse(request, 403, "Provided scope(s) are not authorized")
+        allowed = shelf.writers if is_write else shelf.readers
+        if allowed is not None and token.account not in allowed:
+            message = f"The caller does not have storage.objects.{permission} permission."
+            return self.refuse(request, 403, message)
+        return None
 
 
 def is_transcoded(request, resource):

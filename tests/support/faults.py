@@ -1,4 +1,5 @@
-"""Faults for the loopback bucket. Each turns the right reply into a wrong one."""
+"""Faults for the loopback bucket. Each turns the right reply into a wrong one, so a write has been
+applied by then, unless the fault is wrapped in `unapplied`."""
 
 from dataclasses import replace
 
@@ -47,6 +48,21 @@ def cut(share=0.5):
 
 def reset(share=None):
     return broken("reset", share)
+
+
+def lost():
+    """The request is applied, and the connection closes with no reply."""
+    return cut(None)
+
+
+def unapplied(fault):
+    """The fault strikes before the request has changed anything."""
+
+    def early(reply):
+        return fault(reply)
+
+    early.is_early = True
+    return early
 
 
 def stall(share=0.5):

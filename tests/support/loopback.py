@@ -60,7 +60,10 @@ class Handler(BaseHTTPRequestHandler):
         super().__init__(connection, ("127.0.0.1", 0), server)
 
     def serve(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        size = int(self.headers.get("Content-Length", 0))
+        body = self.rfile.read(size)
+        if len(body) < size:
+            raise ConnectionResetError
         reply = self.server.answer(
             Request(self.command, self.path, self.headers, body, self.number)
         )

@@ -1,0 +1,25 @@
+/* What the parts of the local driver share. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "store/store.h"
+
+/* What a file is called until it is whole. No listing shows it. */
+#define LOCAL_PARTIAL ".tap-gcs-files.partial"
+
+char *local_path(const struct store *store, const char *name);
+struct object local_object(const char *name, const struct stat *file);
+
+/* Whether that errno means that no file has the name. */
+bool local_is_missing(int cause);
+
+/* A name is not a path: no listing gives one with "..", so no such object exists. */
+bool local_is_listable(const char *name);
+
+enum write_result local_put(struct store *store, size_t worker, struct upload *upload,
+                            struct error *error);
+enum write_result local_copy(struct store *store, size_t worker, const struct copy *copy,
+                             struct error *error);
+enum write_result local_remove(struct store *store, size_t worker, const struct removal *removal,
+                               struct error *error);

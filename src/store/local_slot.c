@@ -1,0 +1,123 @@
+#include "store/local_slot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "io/file.h"
+
+#define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+
+bool slot_fail(const struct slot *slot, struct error *error)
+{
+    const char *remedy = errno == ENAMETOOLONG ? "choose a shorter name"
+                         : errno == ENOTDIR || errno == EISDIR
+                             ? "a file and a folder cannot share a name, so rename one"
+                             : "check the folder's permissions and disk";
+    return error_set(error, ERROR_SYSTEM, "%s%s: cannot change it: %s; %s", slot->store->root,
+                     slot->name, strerror(errno), remedy);
+}
+
+/* Opens the folder that holds `path`, making it if it must. A new folder is as durable as the
+ * file that goes into it. */
+static int open_parent(char *path, bool makes_folders)
+{
+    char *slash = strrchr(path, '/');
+    if (slash == path)
+        return open("/", OPEN_FOLDER);
+    *slash = '\0';
+    int folder = open(path, OPEN_FOLDER);
+    int above = folder < 0 && errno == ENOENT && makes_folders ? open_parent(path, true) : -1;
+    if (above >= 0) {
+        if ((mkdir(path, 0777) == 0 || errno == EEXIST) && fsync(above) == 0)
+            folder = open(path, OPEN_FOLDER);
+        close(above);
+    }
+    *slash = '/';
+    return folder;
+}
+
+bool slot_hold(struct slot *slot, const struct store *store, const char *name, bool makes_folders,
+               struct error *error)
+{
+    const char *slash = strrchr(name, '/');
+    *slot = (struct slot){
+        .store = store, .name = name, .leaf = slash ? slash + 1 : name, .folder = -1, .draft = -1};
+    if (!local_is_listable(name))
+        return error_set(error, makes_folders ? ERROR_DATA : ERROR_GONE,
+                         "%s%s: no local file can have this name; leave out empty parts, . and ..",
+                         store->root, name);
+    char *path = local_path(store, name);
+    slot->folder = open_parent(path, makes_folders);
+    free(path);
+    if (slot->folder < 0 && !makes_folders && local_is_missing(errno))
+        return error_set(error, ERROR_GONE, "%s%s: there is no such file", store->root, name);
+    if (slot->folder < 0)
+        return slot_fail(slot, error);
+
+    while (flock(slot->folder, LOCK_EX) != 0) {
+        if (errno != EINTR)
+            return slot_fail(slot, error);
+    }
+    slot->is_taken = fstatat(slot->folder, slot->leaf, &slot->occupant, 0) == 0;
+    return slot->is_taken || local_is_missing(errno) || slot_fail(slot, error);
+}
+
+void slot_release(struct slot *slot)
+{
+    if (slot->draft >= 0) {
+        close(slot->draft);
+        unlinkat(slot->folder, LOCAL_PARTIAL, 0);
+    }
+    if (slot->folder >= 0) {
+        flock(slot->folder, LOCK_UN); /* a child process may share the descriptor for a moment */
+        close(slot->folder);
+    }
+}
+
+bool slot_meets(const struct slot *slot, struct precondition precondition)
+{
+    if (precondition.kind == IF_GENERATION)
+        return slot->is_taken &&
+               local_object(slot->name, &slot->occupant).generation == precondition.generation;
+    return precondition.kind == IF_ANYTHING || !slot->is_taken;
+}
+
+bool slot_begin(struct slot *slot, const struct stat *like, struct error *error)
+{
+    unlinkat(slot->folder, LOCAL_PARTIAL, 0);
+    slot->draft = openat(slot->folder, LOCAL_PARTIAL, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                         like ? 0600 : 0666);
+    if (slot->draft < 0)
+        return slot_fail(slot, error);
+    if (like)
+        fchmod(slot->draft, like->st_mode & 0777); /* not every file system has permissions */
+    return true;
+}
+
+bool slot_write(struct slot *slot, struct view bytes, struct error *error)
+{
+    return file_write(slot->draft, bytes) || slot_fail(slot, error);
+}
+
+static bool rename_draft(const struct slot *slot)
+{
+    unsigned flags = slot->is_taken ? 0 : RENAME_NOREPLACE;
+    if (renameat2(slot->folder, LOCAL_PARTIAL, slot->folder, slot->leaf, flags) == 0)
+        return true;
+    /* NFS takes no flags, and has only the lock. */
+    return errno == EINVAL && renameat(slot->folder, LOCAL_PARTIAL, slot->folder, slot->leaf) == 0;
+}
+
+enum write_result slot_publish(struct slot *slot, struct error *error)
+{
+    if (fsync(slot->draft) == 0 && rename_draft(slot) && fsync(slot->folder) == 0)
+        return WRITE_DONE;
+    if (errno == EEXIST)
+        return WRITE_CONFLICT;
+    slot_fail(slot, error);
+    return WRITE_FAILED;
+}

@@ -1,0 +1,34 @@
+/* A name in a local folder, held for one writer. Writers lock the file's own folder, so it needs
+ * only one name for a file in the making, and the next writer clears what a killed one left. */
+#pragma once
+
+#include "store/local_internal.h"
+
+struct slot {
+    const struct store *store;
+    const char *name;
+    bool is_taken;
+    struct stat occupant; /* if it is taken */
+
+    const char *leaf; /* the name within `folder` */
+    int folder;
+    int draft; /* the new file, once it is begun */
+};
+
+/* Waits for the lock. Without `makes_folders`, a folder that is missing is ERROR_GONE. Release the
+ * slot after a failure too. */
+bool slot_hold(struct slot *slot, const struct store *store, const char *name, bool makes_folders,
+               struct error *error);
+void slot_release(struct slot *slot);
+
+bool slot_meets(const struct slot *slot, struct precondition precondition);
+
+/* Starts the new file, with the permissions of `like` unless that is NULL. */
+bool slot_begin(struct slot *slot, const struct stat *like, struct error *error);
+bool slot_write(struct slot *slot, struct view bytes, struct error *error);
+
+/* Gives the new file the name. WRITE_CONFLICT if the name was free, and another program took it. */
+enum write_result slot_publish(struct slot *slot, struct error *error);
+
+/* Describes errno. Always false. */
+bool slot_fail(const struct slot *slot, struct error *error);
