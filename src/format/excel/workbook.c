@@ -31,7 +31,7 @@ static const char *describe_other(struct buffer *start)
         return "it is an HTML page, not a workbook; open it in Excel and save it as xlsx";
     if (strstr(text, "<?xml"))
         return "it is XML, not a workbook; set file_format to xml";
-    if (zeros == 0 || view_starts_with(buffer_view(start), VIEW("\xff\xfe")))
+    if (zeros == 0 || view_starts_with(view_of(text), VIEW("\xff\xfe")))
         return "it is text such as CSV, not a workbook; set file_format to csv";
     return "it is not an xlsx or xls workbook; check file_format";
 }
