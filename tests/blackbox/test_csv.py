@@ -128,6 +128,7 @@ def test_a_title_is_passed_over(read, title, table, warns, delimiter):
     header, *rows = (row.split(",") for row in table.split("/"))
     assert [list(row) for row in run.payloads] == [header] * len(rows)
     assert filled_cells(run.payloads) == rows
+    warns |= delimiter == ";" and title == "Report" and table == "name,city/a,x"  # or lists
     assert ["csv.skip_rows" in warning for warning in run.warnings] == [True] * warns
 
 
@@ -167,6 +168,24 @@ def test_lists_in_one_column_are_not_split(tap, folder, name, cells):
     folder.put(name, gzip.compress(content) if name.endswith(".gz") else content)
     run = tap.run(folder.config(file_format="csv", schema_mode="raw"))
     assert run.payloads == [{"v": cell} for cell in cells]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_split"),
+    [("tags\na|b\nc|d\n", True), ("Report\nname|city\na|x\nb|y\nEnd\n", False)],
+)
+def test_what_could_be_lists_or_a_table_draws_a_warning(read, text, is_split):
+    name, *rows = text.split()
+    whole, split = read(text, skip_rows=0), read(text, delimiter="|")
+    assert whole.payloads == [{name: row} for row in rows]
+    assert list(split.payloads[0]) == rows[0].split("|")
+    assert whole.warnings == split.warnings == []
+
+    run = read(text)
+    assert run.payloads == (split if is_split else whole).payloads
+    [warning] = run.warnings
+    assert 'csv.delimiter to "|"' in warning
+    assert "csv.skip_rows to 0" in warning
 
 
 def test_a_tsv_file_prefers_tabs_but_may_lack_them(tap, folder):

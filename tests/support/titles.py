@@ -12,6 +12,7 @@ UNTITLED = {
         "id/1/2/3//made,by/some,one",
         "id,/1,/2,x",
         "id,/1,x/2,y",
+        "id,/5,e",
         "name,/a,1/b,2",
         "name/a/b,x/c/d",
         "id,amount/1,10/2,20//3,30,late/4,40,late/5,50",

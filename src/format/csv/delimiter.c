@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/log.h"
+
 /* How well a delimiter fits. The first measure that differs decides, and more is better. */
 enum measure {
     FIT_IS_POSSIBLE,
@@ -76,6 +78,21 @@ static bool may_be_lists(const struct sample *sample, size_t unsplit, bool is_ts
         even += table[i].filled > 0;
     }
     return unsplit > even && sample->outlines[sample->header - 1].filled;
+}
+
+/* Whether only the meaning of the words tells a table below a title from lists below their name. */
+static bool is_doubtful(const struct sample *sample, struct view text, bool is_tsv)
+{
+    const struct outline *table = sample->outlines + sample->header;
+    const size_t count = sample->count - sample->header;
+    if (is_tsv || !strchr(";|", sample->dialect.delimiter[0]) || sample->header == 0 ||
+        table[-1].filled == 0 || table[-1].cells > 1 || header_is_evident(table, count))
+        return false;
+    size_t even = 0;
+    for (size_t i = 0; i < count; i++)
+        even += table[i].cells == table->cells;
+    return !table->has_value && even > sample->header && 2 * even > count &&
+           !could_be_prose(sample, sample->header, text);
 }
 
 static struct fit fit_of(const struct sample *sample, struct view text, size_t named_columns,
@@ -154,10 +171,25 @@ static const char *name_of(char delimiter)
     return names[strchr(delimiters, delimiter) - delimiters];
 }
 
+static void warn_of_doubt(const struct dialect *dialect, char doubtful, const char *path)
+{
+    if (dialect->delimiter_size == 0)
+        log_warning("%s: it is read as one column, but could be a table below a title; set "
+                    "csv.delimiter to \"%c\" to split it, or csv.skip_rows to 0 to agree",
+                    path, doubtful);
+    else if (dialect->delimiter[0] == doubtful)
+        log_warning(
+            "%s: it is read as a table below a title, but could be one column of lists; set "
+            "csv.skip_rows to 0 to keep those whole, or csv.delimiter to \"%c\" to agree",
+            path, doubtful);
+}
+
 bool delimiter_find(struct dialect *dialect, struct cutter *cutter, const char *path,
                     bool may_have_title, size_t named_columns, struct error *error)
 {
     const struct dialect given = *dialect;
+    const bool is_tsv = is_named_tsv(path);
+    char doubtful = 0;
     struct sample sample = {0};
     struct fit best = {0};
     char rival = 0;
@@ -167,7 +199,9 @@ bool delimiter_find(struct dialect *dialect, struct cutter *cutter, const char *
         if (!dialect_set_delimiter(&tried, (struct view){delimiter, 1}) ||
             !(is_read = sample_read(&sample, &tried, cutter, may_have_title, error)))
             continue;
-        struct fit fit = fit_of(&sample, cutter->text, named_columns, is_named_tsv(path));
+        struct fit fit = fit_of(&sample, cutter->text, named_columns, is_tsv);
+        if (sample.header < sample.count && is_doubtful(&sample, cutter->text, is_tsv))
+            doubtful = *delimiter;
         int order = compare(&fit, &best);
         if (order > 0) {
             best = fit;
@@ -179,6 +213,8 @@ bool delimiter_find(struct dialect *dialect, struct cutter *cutter, const char *
         }
     }
     buffer_free(&sample.spans);
+    if (is_read && doubtful && !rival)
+        warn_of_doubt(dialect, doubtful, path);
     if (!is_read || !rival)
         return is_read;
     error_write(error, ERROR_DATA, "%s and %s split the rows equally well; set csv.delimiter",
