@@ -141,3 +141,12 @@ def test_it_shows_why_nothing_matches(history):
     history.put("a.avro")
     assert reasons(history, expect=1) == {"a.avro": "file_glob"}
     assert "no file matches" in history.last.error
+
+
+def test_output_that_cannot_be_written_ends_the_listing(history):
+    history.top["tables"] = [{"name": name, "file_glob": "*.csv"} for name in "ab"]
+    history.put(*(f"{number}{'x' * 900}" for number in range(200)))
+    history.bucket.page_size = 100
+    with open("/dev/full", "wb") as full:
+        assert "No space left" in history.run("list", "--all", stdout=full, expect=1).error
+    assert len(history.bucket.requests) == 1
