@@ -8,6 +8,7 @@
 #include "cli/document.h"
 #include "cli/init/draft.h"
 #include "cli/init/names.h"
+#include "cli/init/stem.h"
 
 #define STRAYS_NAMED 3
 
@@ -47,21 +48,15 @@ static struct view name_of_place(const char *path)
     return name;
 }
 
-/* What the names of all the table's files start with, if that tells it from the others. */
-static struct view stem_of_table(const struct place *place, const struct drafted_table *table)
+/* The word in the names of all the table's files that tells them from the others, if any. */
+static void append_own_word(struct buffer *words, const struct place *place,
+                            const struct drafted_table *table)
 {
-    const struct place_file *first = NULL;
-    for (const struct place_file *at = place->files; at < place->files + place->file_count; at++) {
-        if (at->table == table && first && !view_equals(first->stem, at->stem))
-            return VIEW("");
-        if (at->table == table)
-            first = at;
-    }
-    for (const struct place_file *at = place->files; at < place->files + place->file_count; at++) {
-        if (first && at->table && !view_equals(first->stem, at->stem))
-            return first->stem.data[first->stem.size] == '=' ? VIEW("") : first->stem;
-    }
-    return VIEW("");
+    json_t *stems = place_stems_of_table(place, table, NULL);
+    if (json_object_size(stems) == 1)
+        names_append_words(words,
+                           stem_word(view_of(json_object_iter_key(json_object_iter(stems)))));
+    json_decref(stems);
 }
 
 static char *name_table(json_t *taken, const struct store *store, const struct place *place,
@@ -75,7 +70,7 @@ static char *name_table(json_t *taken, const struct store *store, const struct p
         is_alone &= !place->files[i].table || place->files[i].table == table;
     const char *format = json_string_value(json_object_get(table->guess.settings, "file_format"));
     struct buffer words = {0};
-    names_append_words(&words, stem_of_table(place, table));
+    append_own_word(&words, place, table);
     if (words.size == 0) {
         names_append_words(&words, name_of_place(path));
         names_append_words(&words, view_of(is_alone ? "" : format));
@@ -99,9 +94,10 @@ static void note_strays(const struct place *place)
     if (count)
         log_info("in no table: %s", buffer_text(&names));
     if (place->has_more)
-        log_warning("only the first %d objects were looked at; `list` shows what the draft makes of "
-                    "the others",
-                    PLACE_MOST_OBJECTS);
+        log_warning(
+            "only the first %d objects were looked at; `list` shows what the draft makes of "
+            "the others",
+            PLACE_MOST_OBJECTS);
     buffer_free(&names);
 }
 
@@ -131,7 +127,8 @@ static bool draft_tables(json_t *tables, struct tap *tap, struct place *place, s
 static bool print_draft(struct tap *tap, struct place *place, json_t *carried, struct error *error)
 {
     /* A local folder is given in full, so that the draft works from anywhere. */
-    const char *bucket = tap->store->is_local ? tap->store->root + strlen("file://") : place->bucket;
+    const char *bucket =
+        tap->store->is_local ? tap->store->root + strlen("file://") : place->bucket;
     json_t *tables = json_array();
     json_t *draft = json_pack("{s:s}", "bucket", bucket);
     json_object_update(draft, carried);

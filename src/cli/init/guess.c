@@ -49,14 +49,32 @@ static bool try_as(struct guesser *guesser, const char *format, json_t *more)
     return 2 * guess->trial.bad_count <= guess->trial.row_count;
 }
 
+/* They have no columns, but tell one topic's files from another's. */
+static void note_fields_of_bodies(struct trial *trial)
+{
+    for (size_t i = 0; i < json_array_size(trial->payloads); i++) {
+        const char *text = json_string_value(json_array_get(trial->payloads, i));
+        json_t *body = text ? json_loads(text, JSON_DECODE_INT_AS_REAL, NULL) : NULL;
+        const char *name;
+        json_t *value;
+        json_object_foreach(body, name, value)
+        {
+            json_object_set_new(trial->columns, name, json_string(name));
+        }
+        json_decref(body);
+    }
+}
+
 static void try_messages(struct guesser *guesser, const char *format)
 {
     static const char *const bodies[] = {NULL, "text", "base64"};
     for (size_t i = 0; i < COUNT_OF(bodies); i++) {
-        json_t *more = json_pack("{s:s,s:s*}", "envelope", "pubsub", "message_body_format", bodies[i]);
+        json_t *more =
+            json_pack("{s:s,s:s*}", "envelope", "pubsub", "message_body_format", bodies[i]);
         if (try_as(guesser, format, more) || guesser->guess->fault.kind != ERROR_NONE)
-            return;
+            break;
     }
+    note_fields_of_bodies(&guesser->guess->trial);
 }
 
 static void try_avro(struct guesser *guesser, const struct head *head)
@@ -73,9 +91,9 @@ static void try_avro(struct guesser *guesser, const struct head *head)
 static bool try_json(struct guesser *guesser, struct view text)
 {
     struct buffer path = {0};
-    bool is_wrapped = wrapper_find_records(text, &path) &&
-                      try_as(guesser, "json",
-                             json_pack("{s:{s:s}}", "json", "records_path", buffer_text(&path)));
+    bool is_wrapped =
+        wrapper_find_records(text, &path) &&
+        try_as(guesser, "json", json_pack("{s:{s:s}}", "json", "records_path", buffer_text(&path)));
     buffer_free(&path);
     return is_wrapped || try_as(guesser, "json", NULL);
 }
@@ -124,7 +142,8 @@ static bool looks_like_table(const struct trial *trial)
     }
     size_t split = 0;
     for (size_t i = 0; i < trial->row_count; i++)
-        split += json_object_size(json_array_get(trial->rows, i)) > 1;
+        split += json_object_size(json_array_get(trial->rows, i)) > 1 &&
+                 !json_is_string(json_array_get(trial->payloads, i));
     return split && 10 * split >= 9 * trial->row_count;
 }
 
@@ -140,7 +159,8 @@ static bool is_named_by_pubsub(const char *name)
 
 static const char *wide_encoding(struct view start)
 {
-    if (view_starts_with(start, VIEW("\xff\xfe\0\0")) || view_starts_with(start, VIEW("\0\0\xfe\xff")))
+    if (view_starts_with(start, VIEW("\xff\xfe\0\0")) ||
+        view_starts_with(start, VIEW("\0\0\xfe\xff")))
         return "utf-32";
     if (view_starts_with(start, VIEW("\xff\xfe")) || view_starts_with(start, VIEW("\xfe\xff")))
         return "utf-16";
@@ -173,8 +193,9 @@ static bool read_as_text(struct buffer *head, const char **encoding)
     head->size = size;
     if (*encoding)
         return true;
-    *encoding = invalid > wide ? WINDOWS_ENCODING : NULL;
-    return 1000 * controls <= size && 4 * invalid <= size;
+    bool is_text = 1000 * controls <= size && 4 * invalid <= size;
+    *encoding = is_text && invalid > wide ? WINDOWS_ENCODING : NULL;
+    return is_text;
 }
 
 static char first_character(struct view text)
@@ -191,9 +212,9 @@ static bool try_unnamed_text(struct guesser *guesser, struct view text)
     char first = first_character(text);
     if (first == '<')
         return try_xml(guesser);
-    if (first == '{' || first == '[' ? try_json(guesser, text)
-                                     : try_as(guesser, "csv", NULL) &&
-                                           looks_like_table(&guesser->guess->trial))
+    if (first == '{' || first == '['
+            ? try_json(guesser, text)
+            : try_as(guesser, "csv", NULL) && looks_like_table(&guesser->guess->trial))
         return true;
     return try_as(guesser, "lines", NULL);
 }
@@ -213,7 +234,8 @@ static bool try_formats(struct guesser *guesser, struct head *head)
     struct view start = buffer_view(&head->bytes);
     format = format && !(format->open_random && head->named_format) ? format : head->named_format;
     const char *name = format ? format->name : "";
-    if (is_text && is_named_by_pubsub(guesser->file->name) && (!format || strcmp(name, "json") == 0))
+    if (is_text && is_named_by_pubsub(guesser->file->name) &&
+        (!format || strcmp(name, "json") == 0))
         try_messages(guesser, "lines");
     else if (!format)
         return is_text ? try_unnamed_text(guesser, start) : try_binary(guesser, start);

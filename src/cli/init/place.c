@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/utf8.h"
+#include "cli/init/stem.h"
 #include "format/format.h"
 
 #define LONGEST_EXTENSION 8
@@ -38,7 +39,8 @@ bool place_parse(struct place *place, const char *location, struct error *error)
         place->prefix = memory_format("%s", location + size + (location[size] == '/'));
     } else {
         bool is_url = view_starts_with(text, VIEW("file:///"));
-        char *path = is_url ? curl_easy_unescape(NULL, location + strlen("file://"), 0, NULL) : NULL;
+        char *path =
+            is_url ? curl_easy_unescape(NULL, location + strlen("file://"), 0, NULL) : NULL;
         bool is_parsed = parse_local(place, path ? path : location, error);
         curl_free(path);
         if (!is_parsed)
@@ -67,12 +69,6 @@ static const char *suffix_of(const char *base)
     bool is_compression = *last && !format_of_name(last) && format_of_name(probe);
     free(probe);
     return is_compression ? extension_before(base, last) : last;
-}
-
-static struct view stem_of(const char *below)
-{
-    size_t size = strcspn(below, "0123456789.=/");
-    return (struct view){below, size + (below[size] == '/')};
 }
 
 /* As Hadoop has it, and so every tool that writes lakes. */
@@ -105,7 +101,7 @@ static void add_file(struct place *place, const struct object *object)
     const char *below = name + strlen(place->prefix);
     const char *base = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
     *file = (struct place_file){.object = *object,
-                                .stem = stem_of(below),
+                                .stem = view_of(stem_of(below)),
                                 .suffix = suffix_of(base),
                                 .is_hidden = is_hidden(below)};
     file->object.name = name;
@@ -155,7 +151,8 @@ static int compare_files(const void *left, const void *right)
     const struct place_file *b = right;
     int order = a->is_aside - b->is_aside;
     order = order ? order : strcmp(a->suffix, b->suffix);
-    order = order ? order : memcmp(a->stem.data, b->stem.data, size_min(a->stem.size, b->stem.size));
+    order =
+        order ? order : memcmp(a->stem.data, b->stem.data, size_min(a->stem.size, b->stem.size));
     order = order ? order : (int)a->stem.size - (int)b->stem.size;
     return order ? order : strcmp(a->object.name, b->object.name);
 }
@@ -177,10 +174,56 @@ bool place_list(struct place *place, struct store *store, struct error *error)
     return true;
 }
 
+bool place_file_ends_in(const struct place_file *file, json_t *suffixes)
+{
+    const char *suffix;
+    json_t *value;
+    json_object_foreach(suffixes, suffix, value)
+    {
+        if (view_ends_with(view_of(file->object.name), view_of(suffix)))
+            return true;
+    }
+    return false;
+}
+
+static struct view own_stem(const struct place *place, const struct place_file *file,
+                            json_t *suffixes)
+{
+    size_t needed = 0;
+    for (const struct place_file *at = place->files; at < place->files + place->file_count; at++) {
+        if (!at->table || at->table == file->table)
+            continue;
+        size_t shared = 0;
+        while (shared < size_min(file->stem.size, at->stem.size) &&
+               file->stem.data[shared] == at->stem.data[shared])
+            shared++;
+        if (shared >= needed && (!suffixes || place_file_ends_in(at, suffixes)))
+            needed = shared + 1;
+    }
+    return stem_start(file->stem, needed);
+}
+
+json_t *place_stems_of_table(const struct place *place, const struct drafted_table *table,
+                             json_t *suffixes)
+{
+    json_t *stems = json_object();
+    const struct place_file *last = NULL;
+    for (const struct place_file *at = place->files; at < place->files + place->file_count; at++) {
+        if (at->table != table || (last && view_equals(last->stem, at->stem)))
+            continue;
+        struct view stem = own_stem(place, at, suffixes);
+        json_object_setn_new(stems, stem.data, stem.size, json_true());
+        last = at;
+    }
+    return stems;
+}
+
 void place_free(struct place *place)
 {
-    for (size_t i = 0; i < place->file_count; i++)
+    for (size_t i = 0; i < place->file_count; i++) {
         free((char *)place->files[i].object.name);
+        free((char *)place->files[i].stem.data);
+    }
     free(place->files);
     free(place->bucket);
     free(place->prefix);

@@ -1,6 +1,8 @@
 /* The place that `init` is asked about, and the first of its files. */
 #pragma once
 
+#include <jansson.h>
+
 #include "store/store.h"
 
 #define PLACE_MOST_OBJECTS 5000
@@ -10,7 +12,7 @@ struct drafted_table;
 /* A name is the place's prefix, a stem, a part that varies, and a suffix. */
 struct place_file {
     struct object object;
-    struct view stem;   /* such as orders/ or sales_: up to a slash, a digit, a dot or = */
+    struct view stem;   /* see stem.h; cut short where the names prove random */
     const char *suffix; /* an extension and that of a compression; either may be missing */
     bool is_hidden;     /* as _SUCCESS and .DS_Store are */
     bool is_aside;      /* hidden or a README, so in no table */
@@ -34,5 +36,12 @@ bool place_parse(struct place *place, const char *location, struct error *error)
 
 /* Fails if it finds no file with content. */
 bool place_list(struct place *place, struct store *store, struct error *error);
+
+/* A new set of the starts of the table's stems that are just long enough to tell its files from
+ * those of other tables; with `suffixes`, only from those that end in a member of that set. */
+json_t *place_stems_of_table(const struct place *place, const struct drafted_table *table,
+                             json_t *suffixes);
+
+bool place_file_ends_in(const struct place_file *file, json_t *suffixes);
 
 void place_free(struct place *place);

@@ -4,8 +4,8 @@
 
 #include "cli/init/names.h"
 #include "cli/init/wrapper.h"
-#include "json/writer.h"
 #include "record/shape.h"
+#include "json/writer.h"
 
 #define MOST_COLUMNS 12
 #define DEEPEST 3

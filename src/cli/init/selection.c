@@ -1,6 +1,7 @@
 #include "cli/init/selection.h"
 
 #include "base/buffer.h"
+#include "cli/init/stem.h"
 
 /* Both are sets, with their members as names. */
 struct selection {
@@ -33,6 +34,16 @@ static void append_for_pattern(struct buffer *out, struct view text)
     }
 }
 
+static void append_stem(struct buffer *pattern, struct view stem)
+{
+    for (size_t i = 0; i < stem.size; i++) {
+        if (stem.data[i] == STEM_ANY)
+            buffer_append(pattern, VIEW("[^/]*"));
+        else
+            append_for_pattern(pattern, (struct view){stem.data + i, 1});
+    }
+}
+
 /* Adds the text to a setting that is one text or a list of them, and empties it. */
 static void add_to(json_t *settings, const char *name, struct buffer *text)
 {
@@ -50,13 +61,14 @@ static struct view name_below(const struct place *place, const struct place_file
     return view_of(file->object.name + strlen(place->prefix));
 }
 
-static bool has_member_at(json_t *set, struct view name, bool (*is_at)(struct view, struct view))
+static bool has_stem(const struct selection *selection, const struct place_file *file)
 {
-    const char *member;
+    struct view name = name_below(selection->place, file);
+    const char *stem;
     json_t *value;
-    json_object_foreach(set, member, value)
+    json_object_foreach(selection->stems, stem, value)
     {
-        if (is_at(name, view_of(member)))
+        if (stem_take(view_of(stem), &name))
             return true;
     }
     return false;
@@ -64,14 +76,12 @@ static bool has_member_at(json_t *set, struct view name, bool (*is_at)(struct vi
 
 static bool is_selected(const struct selection *selection, const struct place_file *file)
 {
-    return has_member_at(selection->stems, name_below(selection->place, file), view_starts_with) &&
-           has_member_at(selection->suffixes, view_of(file->object.name), view_ends_with);
+    return has_stem(selection, file) && place_file_ends_in(file, selection->suffixes);
 }
 
 static bool excludes(struct exclusion exclusion, struct view name)
 {
-    return view_starts_with(name, exclusion.start) &&
-           view_ends_with(view_after(name, exclusion.start.size), exclusion.end);
+    return stem_take(exclusion.start, &name) && view_ends_with(name, exclusion.end);
 }
 
 static bool spares_own_files(const struct selection *selection, struct exclusion exclusion)
@@ -105,16 +115,15 @@ static void write_exclusion(struct buffer *pattern, const struct selection *sele
         append_for_pattern(pattern, name_below(place, file));
         buffer_append_byte(pattern, '$');
     } else {
-        append_for_pattern(pattern, chosen->start);
+        append_stem(pattern, chosen->start);
         buffer_append(pattern, view_of(chosen->start.size && chosen->end.size ? ".*" : ""));
         append_for_pattern(pattern, chosen->end);
         buffer_append(pattern, view_of(chosen->end.size ? "$" : ""));
     }
     for (size_t i = 0; i < place->file_count; i++) {
         const struct place_file *other = &place->files[i];
-        is_out[i] |= file->is_hidden
-                         ? other->is_hidden
-                         : chosen < end && excludes(*chosen, name_below(place, other));
+        is_out[i] |= file->is_hidden ? other->is_hidden
+                                     : chosen < end && excludes(*chosen, name_below(place, other));
     }
 }
 
@@ -132,24 +141,21 @@ static void add_exclusions(json_t *settings, const struct selection *selection)
     }
 }
 
-/* The stems count only where the suffixes do not tell the table's files from another's. */
-static void widen_stems(struct selection *selection)
+/* As short as can be, so that later files with other names are read too. */
+static json_t *choose_stems(const struct selection *selection)
 {
-    const struct place *place = selection->place;
-    bool is_shared = false;
-    for (const struct place_file *at = place->files; at < place->files + place->file_count; at++)
-        is_shared |= at->table && at->table != selection->table &&
-                     json_object_get(selection->suffixes, at->suffix);
-    const char *first = json_object_iter_key(json_object_iter(selection->stems));
-    /* A subfolder that has them all is cheaper to list, unless it is the only one so far. */
-    bool has_own_folder = json_object_size(selection->stems) == 1 && strchr(first, '/');
-    bool has_other_table = false;
-    for (const struct place_file *at = place->files; at < place->files + place->file_count; at++)
-        has_other_table |= at->table && at->table != selection->table;
-    if (json_object_get(selection->stems, "") || !(is_shared || (has_own_folder && has_other_table))) {
-        json_object_clear(selection->stems);
-        json_object_set_new(selection->stems, "", json_true());
-    }
+    json_t *stems = place_stems_of_table(selection->place, selection->table, selection->suffixes);
+    if (!json_object_get(stems, ""))
+        return stems;
+    json_decref(stems);
+    /* A folder of its own is cheaper to list, even where the suffixes would do. */
+    stems = place_stems_of_table(selection->place, selection->table, NULL);
+    const char *first = json_object_iter_key(json_object_iter(stems));
+    if (json_object_size(stems) == 1 && view_ends_with(view_of(first), VIEW("/")) &&
+        !strchr(first, STEM_ANY))
+        return stems;
+    json_decref(stems);
+    return json_pack("{s:b}", "", true);
 }
 
 /* Whether the format's own choice of files is just right. One that takes any would take strays. */
@@ -159,26 +165,53 @@ static bool needs_no_glob(const struct selection *selection, const struct format
     if (format->takes_every_file)
         return false;
     for (const struct place_file *at = place->files; at < place->files + place->file_count; at++) {
-        if (has_member_at(selection->stems, name_below(place, at), view_starts_with) &&
+        if (has_stem(selection, at) &&
             format_takes_name(format, at->object.name) != is_selected(selection, at))
             return false;
     }
     return true;
 }
 
-static void add_filters(json_t *settings, const struct selection *selection,
-                        const struct format *format)
+/* A stem is a folder as far as it is plain text, and the rest takes a pattern. */
+static void add_stems(json_t *settings, const struct selection *selection)
 {
+    struct view prefix = view_of(selection->place->prefix);
+    json_t *folders = json_object();
+    bool needs_patterns = false;
     struct buffer text = {0};
     const char *member;
     json_t *value;
     json_object_foreach(selection->stems, member, value)
     {
-        append_for_tokens(&text, view_of(selection->place->prefix));
+        size_t size = (size_t)(strchrnul(member, STEM_ANY) - member);
+        json_object_setn_new(folders, member, size, json_true());
+        needs_patterns |= member[size] != '\0';
+    }
+    json_object_foreach(folders, member, value)
+    {
+        if (*member && json_object_get(folders, ""))
+            continue;
+        append_for_tokens(&text, prefix);
         append_for_tokens(&text, view_of(member));
         if (text.size)
             add_to(settings, "folder", &text);
     }
+    json_object_foreach(needs_patterns ? selection->stems : NULL, member, value)
+    {
+        buffer_append_byte(&text, '^');
+        append_for_pattern(&text, prefix);
+        append_stem(&text, view_of(member));
+        add_to(settings, "file_pattern", &text);
+    }
+    json_decref(folders);
+}
+
+static void add_globs(json_t *settings, const struct selection *selection,
+                      const struct format *format)
+{
+    struct buffer text = {0};
+    const char *member;
+    json_t *value;
     if (json_object_get(selection->suffixes, "")) {
         if (!format->takes_every_file)
             json_object_set_new(settings, "file_glob", json_string("*"));
@@ -189,7 +222,6 @@ static void add_filters(json_t *settings, const struct selection *selection,
             add_to(settings, "file_glob", &text);
         }
     }
-    add_exclusions(settings, selection);
 }
 
 void selection_draft(json_t *settings, const struct place *place, const struct drafted_table *table,
@@ -201,15 +233,15 @@ void selection_draft(json_t *settings, const struct place *place, const struct d
         add_to(settings, "objects", &name);
         return;
     }
-    struct selection selection = {place, table, json_object(), json_object()};
+    struct selection selection = {place, table, NULL, json_object()};
     for (const struct place_file *at = place->files; at < place->files + place->file_count; at++) {
-        if (at->table != table)
-            continue;
-        json_object_setn_new(selection.stems, at->stem.data, at->stem.size, json_true());
-        json_object_set_new(selection.suffixes, at->suffix, json_true());
+        if (at->table == table)
+            json_object_set_new(selection.suffixes, at->suffix, json_true());
     }
-    widen_stems(&selection);
-    add_filters(settings, &selection, format);
+    selection.stems = choose_stems(&selection);
+    add_stems(settings, &selection);
+    add_globs(settings, &selection, format);
+    add_exclusions(settings, &selection);
     json_decref(selection.stems);
     json_decref(selection.suffixes);
 }

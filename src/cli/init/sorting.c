@@ -1,41 +1,52 @@
 #include "cli/init/sorting.h"
 
-/* More stems than these are not kinds of file, but names that are random. */
-#define MOST_STEMS 20
+#include "cli/init/stem.h"
+
+/* More names than these in one folder are not kinds of file, but random. */
+#define MOST_KINDS 64
 #define MOST_TRIES 3 /* for a file with rows, among those that are named alike */
 #define FEWEST_OF_UNKNOWN_FORMAT 3
 
-static bool has_same_suffix(const struct place_file *a, const struct place_file *b)
+/* The end of the files whose stems have the same folder or base name after `depth` bytes. */
+static struct place_file *end_of_kind(struct place_file *first, const struct place_file *end,
+                                      size_t depth)
 {
-    return !b->is_aside && strcmp(a->suffix, b->suffix) == 0;
-}
-
-static bool has_same_stem(const struct place_file *a, const struct place_file *b)
-{
-    return has_same_suffix(a, b) && view_equals(a->stem, b->stem);
-}
-
-static struct place_file *end_of_run(struct place_file *first, const struct place_file *end,
-                                     bool (*is_same)(const struct place_file *,
-                                                     const struct place_file *))
-{
+    struct view start = stem_start(first->stem, depth + 1);
     struct place_file *at = first + 1;
-    while (at < end && is_same(first, at))
+    while (at < end && view_equals(start, stem_start(at->stem, depth + 1)))
         at++;
     return at;
 }
 
-/* Fields come and go, so it is enough that most of them are in both. */
-static bool is_alike(const struct guess *a, const struct guess *b)
+static bool has_records(const struct guess *guess)
 {
-    size_t shared = 0, counts[] = {json_object_size(a->trial.columns),
-                                   json_object_size(b->trial.columns)};
+    return json_object_get(guess->settings, "envelope") ||
+           !(guess_is(guess, "lines") || guess_is(guess, "blob") || guess_is(guess, "listing"));
+}
+
+/* Fields come and go, so it is enough that most of them are in both. */
+static bool has_like_fields(const struct guess *a, const struct guess *b)
+{
+    size_t shared = 0,
+           counts[] = {json_object_size(a->trial.columns), json_object_size(b->trial.columns)};
     const char *name;
     json_t *source;
     json_object_foreach(a->trial.columns, name, source)
+    {
         shared += json_object_get(b->trial.columns, name) != NULL;
-    return json_equal(a->settings, b->settings) && a->has_message_id == b->has_message_id &&
-           (counts[0] == 0 || counts[1] == 0 || 2 * shared > size_max(counts[0], counts[1]));
+    }
+    return counts[0] == 0 || counts[1] == 0 || 2 * shared > size_max(counts[0], counts[1]);
+}
+
+static bool is_alike(const struct drafted_table *a, const struct drafted_table *b)
+{
+    if (!json_equal(a->guess.settings, b->guess.settings) ||
+        a->guess.has_message_id != b->guess.has_message_id)
+        return false;
+    if (has_records(&a->guess))
+        return has_like_fields(&a->guess, &b->guess);
+    return strcmp(a->first->suffix, b->first->suffix) == 0 ||
+           stem_has_same_folder(a->first->stem, b->first->stem);
 }
 
 /* The last by name is most often the newest. */
@@ -64,8 +75,10 @@ static bool sort_run(struct sorting *sorting, struct tap *tap, struct place_file
     struct drafted_table *fresh = &sorting->tables[sorting->table_count++];
     if (!guess_run(tap, first, count, &fresh->guess, error))
         return false;
+    fresh->first = first;
+    trial_drop_rows(&fresh->guess.trial);
     struct drafted_table *table = sorting->tables;
-    while (table < fresh && !is_alike(&table->guess, &fresh->guess))
+    while (table < fresh && !is_alike(table, fresh))
         table++;
     if (table < fresh) {
         guess_free(&fresh->guess);
@@ -77,26 +90,29 @@ static bool sort_run(struct sorting *sorting, struct tap *tap, struct place_file
     return true;
 }
 
-static bool sort_suffix(struct sorting *sorting, struct tap *tap, struct place_file *first,
-                        const struct place_file *end, struct error *error)
+/* Sorts files of one suffix whose stems share `depth` bytes, within `last_guess`. */
+static bool sort_folder(struct sorting *sorting, struct tap *tap, struct place_file *first,
+                        const struct place_file *end, size_t depth, size_t last_guess,
+                        struct error *error)
 {
-    size_t stems = 0;
-    for (struct place_file *at = first; at < end; at = end_of_run(at, end, has_same_stem))
-        stems++;
-    /* Half of the guesses that are left are kept for the other suffixes. */
-    bool is_split = stems <= size_min(MOST_STEMS, (MOST_GUESSES - sorting->guess_count) / 2);
+    size_t kinds = 0;
+    for (struct place_file *at = first; at < end; at = end_of_kind(at, end, depth))
+        kinds++;
+    if (kinds > MOST_KINDS || sorting->guess_count + kinds > last_guess) {
+        for (struct place_file *at = first; at < end; at++)
+            at->stem.size = depth;
+        return sort_run(sorting, tap, first, (size_t)(end - first), error);
+    }
     for (struct place_file *at = first, *next; at < end; at = next) {
-        next = end_of_run(at, end, is_split ? has_same_stem : has_same_suffix);
-        if (!sort_run(sorting, tap, at, (size_t)(next - at), error))
+        next = end_of_kind(at, end, depth);
+        kinds--;
+        struct view start = stem_start(at->stem, depth + 1);
+        bool is_folder = start.size > depth && view_ends_with(start, VIEW("/"));
+        if (is_folder ? !sort_folder(sorting, tap, at, next, start.size, last_guess - kinds, error)
+                      : !sort_run(sorting, tap, at, (size_t)(next - at), error))
             return false;
     }
     return true;
-}
-
-static bool has_records(const struct guess *guess)
-{
-    return json_object_get(guess->settings, "envelope") ||
-           !(guess_is(guess, "lines") || guess_is(guess, "blob") || guess_is(guess, "listing"));
 }
 
 /* A note or a logo beside real data is no table. */
@@ -120,8 +136,12 @@ bool sorting_run(struct sorting *sorting, struct tap *tap, struct place *place, 
 {
     const struct place_file *end = place->files + place->file_count;
     for (struct place_file *at = place->files, *next; at < end && !at->is_aside; at = next) {
-        next = end_of_run(at, end, has_same_suffix);
-        if (!sort_suffix(sorting, tap, at, next, error))
+        next = at + 1;
+        while (next < end && !next->is_aside && strcmp(at->suffix, next->suffix) == 0)
+            next++;
+        /* Half of the guesses that are left are kept for the other suffixes. */
+        size_t last_guess = (sorting->guess_count + MOST_GUESSES) / 2;
+        if (!sort_folder(sorting, tap, at, next, 0, last_guess, error))
             return false;
     }
     drop_strays(sorting, place);

@@ -5,10 +5,11 @@
 #include "cli/init/place.h"
 
 /* Each takes a download or two. */
-#define MOST_GUESSES 48
+#define MOST_GUESSES 256
 
 struct drafted_table {
     struct guess guess;
+    const struct place_file *first;
     size_t file_count; /* 0 if its files turned out to be strays */
 };
 

@@ -185,7 +185,9 @@ static void take_records(struct receiver *receiver, struct view lines)
 static bool run_table(struct table *table, struct store *store, struct trial *trial,
                       struct error *error)
 {
-    struct collector collector = {{take_stream, take_records}, &table->shape.stream, trial,
+    struct collector collector = {{take_stream, take_records},
+                                  &table->shape.stream,
+                                  trial,
                                   table->options.shape.has_envelope ? ORIGIN_PATH
                                                                     : ORIGIN_MESSAGE_ID};
     if (!table_resume(table, store, NULL, error) || !table_list(table, store, error))
@@ -223,6 +225,13 @@ bool trial_run(struct tap *tap, const json_t *settings, const struct object *fil
     tap_free(&inner);
     settings_apply_log_level(tap->config);
     return has_run;
+}
+
+void trial_drop_rows(struct trial *trial)
+{
+    json_array_clear(trial->rows);
+    json_array_clear(trial->payloads);
+    json_object_clear(trial->hashes);
 }
 
 void trial_free(struct trial *trial)

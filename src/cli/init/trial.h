@@ -28,5 +28,8 @@ bool trial_read_head(struct tap *tap, const struct object *file, struct head *he
 bool trial_run(struct tap *tap, const json_t *settings, const struct object *file,
                struct trial *trial, struct error *error);
 
+/* Keeps only the columns and the counts. */
+void trial_drop_rows(struct trial *trial);
+
 /* Leaves it zeroed. */
 void trial_free(struct trial *trial);

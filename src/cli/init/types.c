@@ -79,9 +79,9 @@ static bool fits(const struct trial *trial, const char *column, const struct can
             continue;
         cast.size = 0;
         count++;
-        all_fit =
-            !cast_value(candidate->type, &candidate->spelling, VALUE_STRING, view_of(text), &cast) &&
-            cast.size && candidate->is_whole(text, buffer_text(&cast));
+        all_fit = !cast_value(candidate->type, &candidate->spelling, VALUE_STRING, view_of(text),
+                              &cast) &&
+                  cast.size && candidate->is_whole(text, buffer_text(&cast));
     }
     buffer_free(&cast);
     return all_fit && count;
@@ -90,9 +90,9 @@ static bool fits(const struct trial *trial, const char *column, const struct can
 /* Digits that are not counted with, of which a later one may well start with 0 or +. */
 static bool is_named_as_code(const char *column)
 {
-    static const char *const marks[] = {"phone", "_tel_",  "mobile", "_fax_",    "msisdn", "_zip",
-                                        "postal", "postcode", "_plz_", "_ssn_",  "_isbn",  "_ean_",
-                                        "_upc_",  "barcode", "_sku_",  "_code_", "_version_"};
+    static const char *const marks[] = {
+        "phone", "_tel_", "mobile", "_fax_", "msisdn",  "_zip",  "postal", "postcode", "_plz_",
+        "_ssn_", "_isbn", "_ean_",  "_upc_", "barcode", "_sku_", "_code_", "_version_"};
     struct buffer words = {0};
     buffer_append_byte(&words, '_');
     names_append_words(&words, view_of(column));
@@ -118,9 +118,9 @@ static json_t *type_of(const struct trial *trial, const char *column, const char
     for (size_t i = 0; i < COUNT_OF(day_formats); i++) {
         bool fit[2];
         for (size_t order = 0; order < 2; order++)
-            fit[order] = fits(
-                trial, column,
-                &(struct candidate){COLUMN_DATE, {day_formats[i][order], 0}, is_day, NULL});
+            fit[order] =
+                fits(trial, column,
+                     &(struct candidate){COLUMN_DATE, {day_formats[i][order], 0}, is_day, NULL});
         if (fit[0] != fit[1])
             return json_pack("{s:s,s:s}", "type", "date", "format", day_formats[i][fit[1]]);
         if (fit[0])

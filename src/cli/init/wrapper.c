@@ -19,8 +19,8 @@ void wrapper_append_step(struct buffer *path, struct view name)
 {
     bool is_plain = name.size && !isdigit((unsigned char)name.data[0]);
     for (size_t i = 0; i < name.size; i++)
-        is_plain &= isalnum((unsigned char)name.data[i]) || name.data[i] == '_' ||
-                    name.data[i] == '$';
+        is_plain &=
+            isalnum((unsigned char)name.data[i]) || name.data[i] == '_' || name.data[i] == '$';
     buffer_format(path, is_plain ? ".%.*s" : "[\"%.*s\"]", VIEW_ARGS(name));
 }
 

@@ -1,0 +1,399 @@
+"""`init` drafts a config, and each draft is then synced as it is."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import tarfile
+import zipfile
+
+import openpyxl
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from support import events
+from support.events import avro_file, pubsub_file, record_schema
+
+ROWS = [{"id": 1, "name": "Zoë"}, {"id": 2, "name": "Ana"}]
+CSV = "id,name\n1,Zoë\n2,Ana\n"
+LINES = "".join(json.dumps(row) + "\n" for row in ROWS).encode()
+ELEMENTS = "<row><id>1</id><name>Zoë</name></row><row><id>2</id><name>Ana</name></row>"
+FIELDS = [{"name": "id", "type": "long"}, {"name": "name", "type": "string"}]
+AVRO = avro_file(record_schema(FIELDS), ROWS)
+TOPIC_SCHEMA = avro_file(
+    record_schema(events.METADATA_FIELDS + FIELDS),
+    [events.metadata(row["id"]) | row for row in ROWS],
+)
+PUBSUB_NAME = "2026-01-02T03_00_00Z_uN1QuE"
+IMAGE = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
+
+
+def written(write):
+    out = io.BytesIO()
+    write(out)
+    return out.getvalue()
+
+
+def workbook(out):
+    book = openpyxl.Workbook()
+    for row in [list(ROWS[0]), *(list(row.values()) for row in ROWS)]:
+        book.active.append(row)
+    book.save(out)
+
+
+def zipped(members):
+    def write(out):
+        with zipfile.ZipFile(out, "w") as archive:
+            for name, content in members.items():
+                archive.writestr(name, content)
+
+    return written(write)
+
+
+def tarred(out):
+    with tarfile.open(fileobj=out, mode="w:gz") as archive:
+        member = tarfile.TarInfo("a.jsonl")
+        member.size = len(LINES)
+        archive.addfile(member, io.BytesIO(LINES))
+
+
+PARQUET = written(lambda out: pyarrow.parquet.write_table(pyarrow.Table.from_pylist(ROWS), out))
+XLSX = written(workbook)
+
+
+class Draft:
+    def __init__(self, tap, place, config=None):
+        self.init = tap.run(config, "init", str(place))
+        self.config = self.init.json
+        self.tables = {table["name"]: table for table in self.config["tables"]}
+        self.sync = tap.run(self.init.stdout)
+
+    @property
+    def table(self):
+        (table,) = self.tables.values()
+        return table
+
+    @property
+    def files(self):
+        return {
+            name: {record["_sdc_file_name"] for record in self.sync.records_of(name)}
+            for name in self.tables
+        }
+
+
+@pytest.fixture
+def draft(tap, folder):
+    def make(files):
+        for name, content in files.items():
+            folder.put(name, content.encode() if isinstance(content, str) else content)
+        return Draft(tap, folder.path)
+
+    return make
+
+
+FILES = {
+    "a.avro": ("avro", AVRO),
+    "avro": ("avro", AVRO),
+    "message.avro": ("avro", pubsub_file(ROWS)),
+    "bare_message": ("avro", pubsub_file(ROWS, with_metadata=False)),
+    "topic.avro": ("avro", TOPIC_SCHEMA),
+    PUBSUB_NAME: ("lines", LINES),
+    "2026-01-02T03:00:00+00:00_uN1QuE.json": ("lines", LINES),
+    "a.csv": ("csv", CSV),
+    "A.TSV": ("csv", CSV.replace(",", "\t")),
+    "export.txt": ("csv", CSV.replace(",", ";")),
+    "csv": ("csv", CSV),
+    "marked.csv": ("csv", CSV.encode("utf-8-sig")),
+    "wide.csv": ("csv", CSV.encode("utf-16")),
+    "wide": ("csv", CSV.encode("utf-16-le")),
+    "windows.csv": ("csv", CSV.encode("cp1252")),
+    "a.csv.gz": ("csv", gzip.compress(CSV.encode())),
+    "a.gz": ("csv", gzip.compress(CSV.encode())),
+    "a.jsonl.bz2": ("json", bz2.compress(LINES)),
+    "squeezed": ("json", lzma.compress(LINES)),
+    "a.json": ("json", json.dumps(ROWS, indent=1)),
+    "wide.json": ("json", json.dumps({"data": ROWS}).encode("utf-16")),
+    "wrapped.json": ("json", json.dumps({"page": {"n": 1}, 'it\'s "a"': {"items": ROWS}})),
+    "a.snappy.parquet": ("parquet", PARQUET),
+    "000000_0": ("parquet", PARQUET),
+    "a.xlsx": ("excel", XLSX),
+    "workbook": ("excel", XLSX),
+    "a.xml": ("xml", f"<rows>{ELEMENTS}</rows>"),
+    "xml": ("xml", f"<export><made>today</made><rows n='2'>{ELEMENTS}</rows></export>"),
+    "a.zip": ("csv", zipped({"README.txt": "Hello", "a.csv": CSV})),
+    "avro.zip": ("avro", zipped({"a": pubsub_file(ROWS)})),
+    "books.zip": ("excel", zipped({"a.xlsx": XLSX})),
+    "a.tar.gz": ("json", written(tarred)),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_format_syncs_unedited(draft, name):
+    file_format, content = FILES[name]
+    made = draft({name: content})
+    assert made.table["file_format"] == file_format
+    assert [{"id": r["id"], "name": r["name"]} for r in made.sync.records] == ROWS
+    assert made.sync.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("content", "file_format"),
+    [
+        ("2026-01-02 03:04:05,678 INFO up\n2026-01-02 03:04:06,000 INFO down\n", "lines"),
+        ("[info] one\n[info] two\n", "lines"),
+        ("Dear all, hello\nwe have apples, pears, figs\n", "lines"),
+        (IMAGE, "blob"),
+        ("<html><p>not XML</html>", "blob"),
+        (b"\0" * 17 * 2**20, "listing"),
+    ],
+    ids=["log", "brackets", "prose", "image", "html", "large"],
+)
+def test_other_files(draft, content, file_format):
+    made = draft({"a.dat": content})
+    assert made.table["file_format"] == file_format
+    assert len(made.sync.records) == (2 if file_format == "lines" else 1)
+
+
+def test_a_document_that_is_a_record_is_not_unwrapped(draft):
+    made = draft(
+        {"a.json": json.dumps({"id": 7, "items": ROWS}), "b.jsonl": '{"data":[{"a":1}]}\n' * 2}
+    )
+    assert not any("json" in table for table in made.tables.values())
+    assert len(made.sync.records) == 3
+
+
+def test_a_wrapped_array_longer_than_what_is_looked_at(draft):
+    rows = [{"n": n, "text": "x" * 1000} for n in range(1100)]
+    made = draft({"a.json": json.dumps({"orders": rows})})
+    assert made.table["json"] == {"records_path": "$.orders"}
+    assert len(made.sync.records) == len(rows)
+
+
+def test_change_events_get_columns_and_a_key(draft):
+    bodies = [
+        {
+            "operationType": "insert",
+            "documentKey": {"_id": f"k{n}"},
+            "fullDocument": {"total": n},
+            "payload": n,
+            "xmin": "2026-01-02T03:04:05Z",
+            "a.b c": True,
+        }
+        | ({} if n else {"rare": 1})
+        for n in range(3)
+    ]
+    made = draft({"a.avro": pubsub_file(bodies)})
+    assert made.table["promoted_columns"] == {
+        "operation_type": "$.operationType",
+        "document_key_id": "$.documentKey._id",
+        "payload_2": "$.payload",
+        "xmin_2": "$.xmin",
+        "a_b_c": '$["a.b c"]',
+    }
+    assert made.table["column_types"] == {
+        "payload_2": "integer",
+        "xmin_2": "timestamp",
+        "a_b_c": "boolean",
+    }
+    assert made.table["primary_keys"] == ["pubsub_message_id"]
+    assert made.sync.payloads == bodies
+
+
+@pytest.mark.parametrize(
+    ("bodies", "body_format", "key"),
+    [
+        (ROWS, None, ["_sdc_record_hash"]),
+        ([{"click": 1}] * 3, None, None),
+        ([b"hello", b"there"], "text", None),
+        ([b"\xff\x00", b"\xfe"], "base64", None),
+    ],
+)
+def test_messages_without_an_id(draft, bodies, body_format, key):
+    made = draft({"a.avro": pubsub_file(bodies, with_metadata=False)})
+    assert made.table.get("message_body_format") == body_format
+    assert made.table.get("primary_keys") == key
+    assert [record["_sdc_record_error"] for record in made.sync.records] == [None] * len(bodies)
+
+
+def test_only_types_that_lose_nothing(draft):
+    typed = {
+        "count": (["-1", "", "20260102"], "integer"),
+        "price": (["1.50", "2", "1e-5"], "decimal"),
+        "paid": (["TRUE", "false", ""], "boolean"),
+        "day": (["2026-01-02", "2 Jan 2026", ""], "date"),
+        "at": (["2026-01-02T03:04:05Z", "2026-01-02 03:04+02:00", ""], "timestamp"),
+        "due": (["01/02/2026", "13/02/2026", ""], {"type": "date", "format": "%d/%m/%Y"}),
+        "sent": (["01/02/2026", "02/13/2026", ""], {"type": "date", "format": "%m/%d/%Y"}),
+    }
+    doubtful = {
+        "account": ["42", "0042", "7"],
+        "contact": ["+14155551234", "14155551234", ""],
+        "phone": ["4155551234", "4155551235", ""],
+        "born": ["01/02/2026", "03/04/2026", ""],
+        "local": ["2026-01-02 03:04:05", "", ""],
+        "serial": ["1" * 25, "2", ""],
+        "part": ["12E3", "4", ""],
+        "total": ["1,5", "2,25", ""],
+    }
+    columns = {name: values for name, (values, _) in typed.items()} | doubtful
+    columns |= {"answer": ["no", "y", "on"], "empty": ["", "", ""], "late": ["1", "2", "x"]}
+    lines = [";".join(cells) + "\n" for cells in [columns, *zip(*columns.values(), strict=True)]]
+    made = draft({"1.csv": "".join(lines[:3]), "2.csv": lines[0] + lines[3]})
+    assert made.table["column_types"] == {name: kind for name, (_, kind) in typed.items()}
+    noted = {line.split()[2] for line in made.init.log("INFO") if "stays text" in line}
+    assert noted == set(doubtful)
+    assert made.sync.warnings == []
+
+
+def test_a_mixed_folder_gives_tables_and_leaves_strays_out(draft):
+    tables = {
+        "orders": {"orders_1.csv": CSV, "orders_2.csv.gz": gzip.compress(CSV.encode())},
+        "orders_paid": {"orders_paid_1.csv": "sum,day\n1,2\n"},
+        "events": {"events/1": AVRO, "events/2.avro": AVRO},
+        "clicks": {"clicks/1": LINES},
+        "bucket_parquet": {"1.parquet": PARQUET},
+        "images": {f"images/{n}.png": IMAGE for n in range(3)},
+    }
+    strays = {"README.md": "a,b\n1,2\n", "notes.txt": "Hello\n", "events/.1.crc": IMAGE}
+    strays |= {"events/_SUCCESS": "{}", "_temporary/2.parquet": PARQUET, "logo.png.bak": IMAGE}
+    made = draft(strays | {name: data for files in tables.values() for name, data in files.items()})
+    assert made.files == {name: set(files) for name, files in tables.items()}
+    assert "in no table: " in made.init.stderr
+    assert made.sync.warnings == []
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{table}_{n}.csv",
+        "{table}/{word}.csv",
+        "raw/b2b/{table}/part-{n}.csv",
+        "raw/{table}-{n}.csv",
+        "2026-01-0{n}/{table}.csv",
+        "2026/01/0{n}/{table}/{word}.csv",
+        "day={n}/{table}/{n}",
+        "{table}/day={n}/part-{n}.csv",
+        "{table}_2026010{n}/part.csv",
+        "{table}/{uuid}/{uuid}.csv",
+    ],
+)
+def test_tables_are_told_apart_in_later_files_too(tap, folder, layout):
+    contents = {"orders": CSV, "orders_paid": "sum,day\n1,2\n", "users": "mail,age\na@b,3\n"}
+    names = {table: set() for table in contents}
+
+    def deliver(n):
+        for table, content in contents.items():
+            word, uuid = ["north", "south", "west"][n], "abc"[n] * 7 + f"{n}-0000-4000-8000-0123"
+            name = layout.format(table=table, n=n, word=word, uuid=uuid)
+            folder.put(name, content.encode())
+            names[table].add(name)
+
+    deliver(0)
+    deliver(1)
+    made = Draft(tap, folder.path)
+    assert made.files == names
+    deliver(2)
+    made.sync = tap.run(made.config)
+    assert made.files == names
+
+
+def test_a_dump_of_many_tables(draft):
+    names = [a + b for a in "klmnop" for b in "uvwxyz"]
+    made = draft({f"dump/{name}.csv": f"{name}_id,{name}_name\n1,a\n" for name in names})
+    assert made.files == {name: {f"dump/{name}.csv"} for name in names}
+
+
+def test_topics_are_told_apart_by_their_bodies(draft):
+    files = {f"{prefix}{PUBSUB_NAME}": pubsub_file(ROWS) for prefix in ("users/eu_", "users/us_")}
+    made = draft(files | {f"clicks/{PUBSUB_NAME}": pubsub_file([{"url": "/"}])})
+    assert made.files == {"users": set(files), "clicks": {f"clicks/{PUBSUB_NAME}"}}
+
+
+def test_a_partitioned_lake(draft):
+    names = [f"day=2026-01-0{day}/region=eu/part-0.parquet" for day in (1, 2)]
+    made = draft(dict.fromkeys(names, PARQUET) | {"_SUCCESS": "", "_delta_log/0.json": LINES})
+    assert [(r["day"], r["region"]) for r in made.sync.records[::2]] == [
+        ("2026-01-01", "eu"),
+        ("2026-01-02", "eu"),
+    ]
+
+
+def test_a_damaged_sample_is_named(tap, folder):
+    folder.put("1.avro", AVRO)
+    folder.put("2.avro", AVRO[:-20])
+    run = tap.run(None, "init", str(folder.path))
+    assert run.json["tables"][0]["file_format"] == "avro"
+    assert len(run.warnings) == 1
+    assert "2.avro" in run.warnings[0]
+
+
+def sign_in(bucket, tap):
+    key = tap.folder / "key.json"
+    config = {k: v for k, v in bucket.config().items() if k not in ("bucket", "tables")}
+    secret = config.pop("credentials_json")
+    key.write_text(secret if isinstance(secret, str) else json.dumps(secret))
+    return config | {"credentials_path": str(key)}
+
+
+@pytest.mark.parametrize(
+    ("place", "name"),
+    [
+        ("Sales Reports", "sales_reports"),
+        ("a/2026-01", "a"),
+        ("9 lives", "files_9_lives"),
+        ("日本語", "files"),
+        ("${date} {x}", "date_x"),
+        ("a+b (c) [d]*\\E", "a_b_c_d_e"),
+        ("x" * 200, "x" * 50),
+    ],
+)
+def test_any_folder_name_stays_text(tap, bucket, place, name):
+    for other in "1.csv", "_old/1.csv":
+        bucket.put(f"{place}/{other}", CSV.encode())
+    bucket.put(f"{place}-old/1.csv", CSV.encode())
+    made = Draft(tap, f"gs://{bucket.name}/{place}", sign_in(bucket, tap))
+    assert made.files == {name: {f"{place}/1.csv"}}
+
+
+@pytest.mark.parametrize(("place", "count"), [("d/a{1}.csv", 1), ("d/a", 2), ("", 3)])
+def test_a_file_a_prefix_or_a_whole_bucket(tap, bucket, place, count):
+    for name in "d/a{1}.csv", "d/a{1}.csv.2.csv", "d/b.csv":
+        bucket.put(name, CSV.encode())
+    made = Draft(tap, f"gs://{bucket.name}/{place}", sign_in(bucket, tap))
+    assert len(made.sync.file_names) == count
+
+
+def test_a_relative_path_to_a_local_file(tap):
+    (tap.folder / "Price List.csv").write_text(CSV)
+    assert Draft(tap, "Price List.csv").files == {"price_list": {"Price List.csv"}}
+
+
+def test_secrets_are_not_copied(tap, bucket):
+    bucket.fill(1)
+    given = bucket.config({"max_retries": 2})
+    run = tap.run(given, "init", f"gs://{bucket.name}")
+    assert set(run.json) == set(given) - {"credentials_json"}
+    assert "PRIVATE KEY" not in run.stdout.decode() + run.stderr
+    assert "credentials_json is secret" in run.stderr
+
+
+def test_a_huge_bucket_takes_few_requests(tap, bucket):
+    content = pubsub_file(ROWS)
+    for number in range(6500):
+        bucket.put(f"cdc/{number:05}.avro", content)
+    run = tap.run(bucket.config(), "init", f"gs://{bucket.name}/cdc")
+    assert len(bucket.requests_of("list")) == 5
+    assert len(bucket.downloaded) < 20
+    assert "first 5000 objects" in run.warnings[0]
+
+
+def test_places_without_data(tap, folder, bucket):
+    assert "there is no file" in tap.run(None, "init", str(folder.path), expect=1).error
+    folder.put("a.csv", b"")
+    assert "only empty files" in tap.run(None, "init", str(folder.path), expect=1).error
+    assert "gs://bucket/folder" in tap.run(None, "init", "acme-events", expect=2).error
+    run = tap.run(bucket.config(), "init", "gs://another-bucket/a", expect=1)
+    assert "another-bucket" in run.error
+    assert run.stdout == b""
