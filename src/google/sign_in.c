@@ -105,6 +105,11 @@ static bool complete_identity(struct sign_in *sign_in, struct error *error)
     return check_quota_project(sign_in, error);
 }
 
+const struct credential *sign_in_credential(struct sign_in *sign_in, struct error *error)
+{
+    return complete_identity(sign_in, error) ? sign_in->identity.credential : NULL;
+}
+
 static bool fetch_token(struct sign_in *sign_in, bool is_first, const atomic_bool *cancelled,
                         struct token *token, struct error *error)
 {

@@ -1,8 +1,8 @@
 #include "store/gcs.h"
 
-#include "base/log.h"
 #include "base/memory.h"
 #include "google/credential.h"
+#include "google/endpoint.h"
 #include "google/environment.h"
 #include "google/reply.h"
 #include "google/url.h"
@@ -139,8 +139,8 @@ static bool read_small_object(struct store *store, const char *name, struct buff
     return is_read;
 }
 
-static bool read_stored_key(const struct google_options *options, struct buffer *out,
-                            struct error *error)
+bool gcs_read_stored_key(const struct google_options *options, struct buffer *out,
+                         struct error *error)
 {
     const char *path = options->credentials_path + strlen("gs://");
     const char *slash = strchr(path, '/');
@@ -160,31 +160,6 @@ static bool read_stored_key(const struct google_options *options, struct buffer 
     if (!is_read && error->kind == ERROR_GONE)
         error->kind = ERROR_CONFIG;
     return is_read;
-}
-
-static struct view without_suffix(struct view text, struct view suffix)
-{
-    while (view_ends_with(text, suffix))
-        text.size -= suffix.size;
-    return text;
-}
-
-static bool choose_endpoint(struct gcs *gcs, const char *setting, struct error *error)
-{
-    const char *given = setting ? setting : environment_get(EMULATOR_VARIABLE);
-    if (!given)
-        given = GOOGLE_ENDPOINT;
-    /* Without a scheme, an emulator's host means HTTP, as it does to Google's Go client. */
-    const char *scheme = setting ? "https://" : "http://";
-    struct view base =
-        without_suffix(without_suffix(view_of(given), VIEW("/")), VIEW(GCS_API_PATH));
-    gcs->endpoint = memory_format("%s%.*s", strstr(given, ":/") ? "" : scheme, VIEW_ARGS(base));
-
-    /* It is not quoted, since it may hold a password. */
-    return (url_classify(gcs->endpoint) != URL_INVALID && !strchr(gcs->endpoint, '?')) ||
-           error_set(error, ERROR_CONFIG,
-                     "%s must be an http or https URL with no user or query, like " GOOGLE_ENDPOINT,
-                     setting ? "endpoint" : EMULATOR_VARIABLE);
 }
 
 static void gcs_close(struct store *store)
@@ -220,17 +195,16 @@ static struct store *open_with(const char *bucket, const struct google_options *
     struct google_service service = {
         .scope = scope,
         .is_emulated = environment_get(EMULATOR_VARIABLE) != NULL,
-        .read_stored_key = read_stored_key,
+        .read_stored_key = gcs_read_stored_key,
     };
-    if (!google_open(&gcs->client, options, &service, error) ||
-        !choose_endpoint(gcs, unless_empty(options->endpoint), error)) {
+    struct endpoint_sources sources = {"endpoint", options->endpoint, EMULATOR_VARIABLE,
+                                       GOOGLE_ENDPOINT, GCS_API_PATH};
+    if (google_open(&gcs->client, options, &service, error))
+        gcs->endpoint = endpoint_choose(&sources, gcs->client.sign_in, error);
+    if (!gcs->endpoint) {
         gcs_close(&gcs->store);
         return NULL;
     }
-    if (url_classify(gcs->endpoint) == URL_HTTP && !sign_in_is_anonymous(gcs->client.sign_in))
-        log_warning("%s is plain HTTP, so the access token travels unencrypted; use https, or "
-                    "set auth to anonymous for an emulator",
-                    gcs->endpoint);
     return &gcs->store;
 }
 
