@@ -11,6 +11,8 @@
 
 #define MESSAGE_BYTES 6144
 #define ERASE_LINE "\r\x1b[K"
+/* With the last column filled, what a target logs to the same terminal starts a line of its own. */
+#define FILL_LINE "\x1b[999C "
 
 static enum log_level threshold = LOG_INFO;
 static bool is_json;
@@ -94,7 +96,7 @@ static void write_line(enum log_level level, const char *message, const char *me
     add(&line, "%s\n", !is_json ? "" : metric ? "}" : "\"}");
 
     flockfile(stderr);
-    fprintf(stderr, "%s%s%s", *status ? ERASE_LINE : "", line.text, status);
+    fprintf(stderr, *status ? ERASE_LINE "%s%s" FILL_LINE : "%s%s", line.text, status);
     funlockfile(stderr);
 }
 
@@ -133,7 +135,7 @@ void log_status(const char *text)
 {
     flockfile(stderr);
     if (*text || *status)
-        fprintf(stderr, ERASE_LINE "%s", text);
+        fprintf(stderr, ERASE_LINE "%s%s", text, *text ? FILL_LINE : "");
     snprintf(status, sizeof status, "%s", text);
     funlockfile(stderr);
 }

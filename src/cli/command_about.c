@@ -7,6 +7,8 @@
 #include "cli/document.h"
 #include "io/output.h"
 
+#define LINE_WIDTH 80
+
 static const char *const capabilities[] = {
     "catalog", "discover", "state", "about", "batch", "activate-version", "structured-logging"};
 
@@ -108,6 +110,28 @@ static void append_section(struct buffer *out, const char *title, const json_t *
     append_settings(out, schema, "", is_markdown);
 }
 
+/* Breaks long lines between words. What follows a break is indented, if the line was. */
+static void append_wrapped(struct buffer *out, const char *text)
+{
+    size_t column = 0;
+    const char *indent = "";
+    while (*text) {
+        size_t spaces = strspn(text, " "), size = spaces + strcspn(text + spaces, " \n");
+        if (column == 0) {
+            indent = spaces ? "      " : "";
+        } else if (column + size > LINE_WIDTH) {
+            buffer_format(out, "\n%s", indent);
+            column = strlen(indent);
+            text += spaces;
+            size -= spaces;
+        }
+        bool ends_line = text[size] == '\n';
+        buffer_append(out, (struct view){text, size + ends_line});
+        column = ends_line ? 0 : column + size;
+        text += size + ends_line;
+    }
+}
+
 static bool print_reference(const json_t *schema, bool is_markdown, struct error *error)
 {
     struct buffer out = {0};
@@ -119,7 +143,11 @@ static bool print_reference(const json_t *schema, bool is_markdown, struct error
     const json_t *tables = json_object_get(json_object_get(schema, "properties"), "tables");
     append_section(&out, "Settings", schema, is_markdown);
     append_section(&out, "Settings of a table", json_object_get(tables, "items"), is_markdown);
-    bool is_printed = output_write(buffer_view(&out), error);
+    struct buffer wrapped = {0};
+    if (!is_markdown)
+        append_wrapped(&wrapped, buffer_text(&out));
+    bool is_printed = output_write(buffer_view(is_markdown ? &out : &wrapped), error);
+    buffer_free(&wrapped);
     buffer_free(&out);
     return is_printed;
 }

@@ -25,11 +25,11 @@ struct progress progress_begin(const char *table, struct progress_count total)
 
 static void append_bytes(struct buffer *text, uint64_t done, uint64_t total)
 {
-    static const char *const units[] = {"kB", "MB", "GB", "TB", "PB"};
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB"};
     size_t unit = 0;
-    double scale = 1000;
-    for (; (double)total >= 1000 * scale && unit + 1 < COUNT_OF(units); unit++)
-        scale *= 1000;
+    double scale = 1024;
+    for (; (double)total >= 1024 * scale && unit + 1 < COUNT_OF(units); unit++)
+        scale *= 1024;
     buffer_format(text, "%.1f/%.1f %s", (double)done / scale, (double)total / scale, units[unit]);
 }
 

@@ -49,6 +49,12 @@ def test_about_names_every_setting(tap, form):
     assert all(name in text for name in [*SCHEMA["properties"], *table["properties"]])
 
 
+def test_about_fits_80_columns_and_loses_no_word(tap):
+    text = tap.run(None, "--about").stdout.decode()
+    assert max(map(len, text.splitlines())) <= 80
+    assert SCHEMA["properties"]["auth"]["description"] in " ".join(text.split())
+
+
 def test_generated_files_follow_the_schema():
     generated = runpy.run_path(ROOT / "scripts" / "generate.py")["generated"](str(PROGRAM))
     assert len(generated) == 2
@@ -202,7 +208,10 @@ def test_a_terminal_shows_a_bar_that_fits_and_then_the_summary(tap, bucket):
     shown = os.read(screen, 65536).decode().split("\r\x1b[K")
     os.close(terminal)
     os.close(screen)
-    bar = r"events \[#*-*\] \d/2 files, [\d.]+/[\d.]+ kB, \d+ rows/s, \d+s left"
+    bar = r"events \[#*-*\] \d/2 files, [\d.]+/[\d.]+ KiB, \d+ rows/s, \d+s left"
     assert shown[1:-1]
-    assert all(re.fullmatch(bar, frame) and len(frame) < 72 for frame in shown[1:-1]), shown
+    for frame in shown[1:-1]:
+        # The last column is filled, so that a line of the target's does not start beside the bar.
+        text, filler = frame.split("\x1b[999C")
+        assert re.fullmatch(bar, text) and len(text) < 72 and filler == " ", shown
     assert shown[-1] == "INFO events: 2 rows from 2 files, 1 left for the next run\r\n"

@@ -155,6 +155,20 @@ def test_after_a_kill_every_checkpoint_is_safe_to_resume_from(tap, config, fast_
     assert_resumes(tap, config, run)
 
 
+def test_without_a_terminal_progress_is_a_log_line_now_and_then(tap, config, fast_clock):
+    with tap.start(config, env=fast_clock) as process:
+        already = read_some(process, 1_100_000)
+        time.sleep(0.05)  # 50 seconds to the tap, which waits for room in the pipe
+        stdout, stderr = process.communicate(timeout=60)
+    run = Run(process.returncode, already + stdout, stderr.decode())
+    figures = rf"events: \d+/{FILES} files, [\d.]+/[\d.]+ MiB, \d+ rows/s, \w+ left\n"
+    assert re.search(figures, run.stderr), run.stderr
+    assert "\r" not in run.stderr
+    counts = re.findall(r'"record_count","value":(\d+)', run.stderr)
+    assert len(counts) > 1
+    assert sum(map(int, counts)) == len(run.records) == FILES * ROWS
+
+
 def test_a_quick_run_has_no_checkpoint(tap, config):
     assert len(tap.run(config).states) == 2
 
