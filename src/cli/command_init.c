@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "base/memory.h"
@@ -159,6 +160,9 @@ bool command_init(struct tap *tap, const char *location, struct error *error)
     for (size_t i = 0; is_printed && i < json_array_size(withheld); i++)
         log_info("%s is secret, so the draft lacks it; give it in a second --config",
                  json_string_value(json_array_get(withheld, i)));
+    if (is_printed)
+        log_info("%s`tap-gcs-files preview -c FILE` shows the rows that the draft gives",
+                 isatty(STDOUT_FILENO) ? "save it with > FILE; then " : "");
     json_decref(carried);
     json_decref(withheld);
     place_free(&place);

@@ -130,9 +130,10 @@ FILES = {
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_every_format_syncs_unedited(draft, name):
+def test_every_format_syncs_unedited(tap, bucket, name):
     file_format, content = FILES[name]
-    made = draft({name: content})
+    bucket.put(f"in/{name}", content.encode() if isinstance(content, str) else content)
+    made = Draft(tap, f"gs://{bucket.name}/in", sign_in(bucket, tap))
     assert made.table["file_format"] == file_format
     assert [{"id": r["id"], "name": r["name"]} for r in made.sync.records] == ROWS
     assert made.sync.warnings == []
@@ -370,6 +371,15 @@ def test_a_relative_path_to_a_local_file(tap):
     assert Draft(tap, "Price List.csv").files == {"price_list": {"Price List.csv"}}
 
 
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl", "a"])
+def test_a_draft_saved_among_the_files_is_not_read(tap, folder, name):
+    folder.put(name, LINES)
+    path = folder.path / "config.json"
+    with path.open("wb") as out:
+        tap.run(None, "init", str(folder.path), stdout=out)
+    assert tap.run(path.read_bytes()).file_names == [name]
+
+
 def test_secrets_are_not_copied(tap, bucket):
     bucket.fill(1)
     given = bucket.config({"max_retries": 2})
@@ -394,6 +404,7 @@ def test_places_without_data(tap, folder, bucket):
     folder.put("a.csv", b"")
     assert "only empty files" in tap.run(None, "init", str(folder.path), expect=1).error
     assert "gs://bucket/folder" in tap.run(None, "init", "acme-events", expect=2).error
+    assert "s3:// cannot be read" in tap.run(None, "init", "s3://acme/a", expect=2).error
     run = tap.run(bucket.config(), "init", "gs://another-bucket/a", expect=1)
     assert "another-bucket" in run.error
     assert run.stdout == b""

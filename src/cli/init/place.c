@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/utf8.h"
@@ -37,6 +38,10 @@ bool place_parse(struct place *place, const char *location, struct error *error)
         size_t size = strlen("gs://") + strcspn(location + strlen("gs://"), "/");
         place->bucket = memory_copy_text((struct view){location, size});
         place->prefix = memory_format("%s", location + size + (location[size] == '/'));
+    } else if (strstr(location, "://") && !view_starts_with(text, VIEW("file:///"))) {
+        return error_set(error, ERROR_CONFIG,
+                         "%.*s:// cannot be read; give gs://bucket/folder or a local folder",
+                         (int)(strstr(location, "://") - location), location);
     } else {
         bool is_url = view_starts_with(text, VIEW("file:///"));
         char *path =
@@ -157,6 +162,21 @@ static int compare_files(const void *left, const void *right)
     return order ? order : strcmp(a->object.name, b->object.name);
 }
 
+/* After `init . > config.json`, the draft is among the files. It is empty yet, and no data. */
+static void set_draft_aside(struct place *place, const struct store *store)
+{
+    char *path = store->is_local && !place->is_one_file ? realpath("/dev/stdout", NULL) : NULL;
+    const char *folder = store->root + strlen("file://");
+    struct stat draft;
+    if (path && view_starts_with(view_of(path), view_of(folder)) && utf8_is_valid(view_of(path)) &&
+        fstat(STDOUT_FILENO, &draft) == 0 && S_ISREG(draft.st_mode) && draft.st_size == 0 &&
+        view_starts_with(view_of(path + strlen(folder)), view_of(place->prefix))) {
+        add_file(place, &(struct object){.name = path + strlen(folder)});
+        place->files[place->file_count - 1].is_aside = true;
+    }
+    free(path);
+}
+
 bool place_list(struct place *place, struct store *store, struct error *error)
 {
     if (!find_files(place, store, error))
@@ -171,6 +191,7 @@ bool place_list(struct place *place, struct store *store, struct error *error)
         for (size_t i = 0; i < place->file_count; i++)
             place->files[i].is_aside = place->files[i].is_hidden = false;
     }
+    set_draft_aside(place, store);
     return true;
 }
 

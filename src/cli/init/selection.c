@@ -130,7 +130,7 @@ static void write_exclusion(struct buffer *pattern, const struct selection *sele
 static void add_exclusions(json_t *settings, const struct selection *selection)
 {
     const struct place *place = selection->place;
-    bool is_out[PLACE_MOST_OBJECTS] = {0};
+    bool is_out[PLACE_MOST_OBJECTS + 1] = {0}; /* the draft itself may be one more */
     struct buffer pattern = {0};
     for (size_t i = 0; i < place->file_count; i++) {
         const struct place_file *file = &place->files[i];
