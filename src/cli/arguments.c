@@ -57,6 +57,14 @@ static bool take_word(struct arguments *arguments, const char *word, struct erro
         if (strcmp(word, usages[command].name) == 0)
             return set_command(arguments, command, error);
     }
+    if (arguments->command == COMMAND_INIT)
+        return error_set(error, ERROR_CONFIG,
+                         "init takes one place; give the folder that holds them all");
+    if (strpbrk(word, "./"))
+        return error_set(error, ERROR_CONFIG,
+                         "\"%.60s\" is not a command; a config goes after --config, and init "
+                         "drafts one for a bucket or folder",
+                         word);
     return error_set(error, ERROR_CONFIG, "\"%.60s\" is not a command" SEE_HELP, word);
 }
 
@@ -161,7 +169,9 @@ static bool check_together(const struct arguments *arguments, const bool *is_giv
     if (arguments->command == COMMAND_ABOUT)
         return true;
     if (arguments->config_count == 0)
-        return error_set(error, ERROR_CONFIG, "--config is needed" SEE_HELP);
+        return error_set(error, ERROR_CONFIG,
+                         "--config is needed; `tap-gcs-files init gs://bucket/folder` drafts one, "
+                         "and --help has the rest");
     if (arguments->command == COMMAND_RUN)
         return check_run(arguments, error);
     if (arguments->command == COMMAND_ACT && !arguments->state)
@@ -195,6 +205,8 @@ bool arguments_parse(int argc, char **argv, struct arguments *arguments, struct 
         int flag = getopt_long(argc, argv, "-:c:s:p:dh", flags, &position);
         if (flag < 0 || is_abbreviated(word, position))
             flag = '?';
+        if (flag == WORD && arguments->command == COMMAND_SYNC && strcmp(word, "help") == 0)
+            flag = 'h';
         if (flag == 'h' || flag == 'V') {
             arguments->command = flag == 'h' ? COMMAND_HELP : COMMAND_VERSION;
             return true;

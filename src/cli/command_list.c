@@ -13,8 +13,6 @@
 #include "io/output.h"
 #include "row/row.h"
 
-#define LINE_FORMAT "  %-17s  %10s  %-20s  "
-
 static const char *const reasons[VERDICT_COUNT] = {
     [VERDICT_READ] = "read",
     [VERDICT_FOLDER_MARKER] = "folder_marker",
@@ -41,6 +39,7 @@ struct report {
     const struct table *table;
     const char *root;
     bool is_json;
+    bool shows_all;
 
     struct buffer out;
     struct buffer path;
@@ -65,33 +64,49 @@ static struct size_text size_text(uint64_t bytes)
     return result;
 }
 
-static void append_json(struct report *report, uint64_t size, int64_t time, enum verdict verdict)
+static void append_json(struct report *report, const struct object *object, int64_t time,
+                        enum verdict verdict)
 {
+    report->path.size = 0;
+    buffer_format(&report->path, "%s%s", report->root, object->name);
     struct buffer *out = &report->out;
     buffer_append(out, VIEW("{\"table\":"));
     row_write_value(out, VALUE_STRING, view_of(table_name(report->table)));
     buffer_append(out, VIEW(",\"path\":"));
     row_write_value(out, VALUE_STRING, buffer_view(&report->path));
-    buffer_format(out, ",\"size\":%" PRIu64 ",\"time\":\"%s\",", size, timestamp_text(time).text);
+    buffer_format(out, ",\"size\":%" PRIu64 ",\"time\":\"%s\",", object->size,
+                  timestamp_text(time).text);
     if (verdict == VERDICT_READ)
         buffer_append(out, VIEW("\"read\":true,\"reason\":null}\n"));
     else
         buffer_format(out, "\"read\":false,\"reason\":\"%s\"}\n", reasons[verdict]);
 }
 
-static void append_text(struct report *report, uint64_t size, int64_t time, enum verdict verdict)
+static void append_line(struct report *report, const char *status, const char *size,
+                        const char *time, const char *name)
 {
-    struct buffer *out = &report->out;
-    if (!report->has_heading)
-        buffer_format(out, "%s\n" LINE_FORMAT "PATH\n", table_name(report->table), "STATUS", "SIZE",
-                      "TIME");
+    struct shown shown = shown_of(view_of(name));
+    if (report->shows_all)
+        buffer_format(&report->out, "  %-17s", status);
+    buffer_format(&report->out, "  %10s  %-20s  %s\n", size, time, shown.text);
+    free(shown.text);
+}
+
+/* The bucket is named once, so that a line fits a terminal, and shows what patterns are tried on.
+ */
+static void append_text(struct report *report, const struct object *object, int64_t time,
+                        enum verdict verdict)
+{
+    if (!report->has_heading) {
+        struct shown root = shown_of(view_of(report->root));
+        buffer_format(&report->out, "%s, in %s\n", table_name(report->table), root.text);
+        append_line(report, "STATUS", "SIZE", "TIME", "NAME");
+        free(root.text);
+    }
     report->has_heading = true;
     char second[24];
     snprintf(second, sizeof second, "%.19sZ", timestamp_text(time).text);
-    struct shown path = shown_of(buffer_view(&report->path));
-    buffer_format(out, LINE_FORMAT "%s\n", reasons[verdict], size_text(size).text, second,
-                  path.text);
-    free(path.text);
+    append_line(report, reasons[verdict], size_text(object->size).text, second, object->name);
 }
 
 static void flush(struct report *report)
@@ -106,10 +121,8 @@ static void print_object(struct onlooker *onlooker, const struct object *object,
 {
     struct report *report = (struct report *)onlooker;
     report->counts[verdict]++;
-    report->path.size = 0;
-    buffer_format(&report->path, "%s%s", report->root, object->name);
     int64_t time = plan_file_time(report->table->plan, object);
-    (report->is_json ? append_json : append_text)(report, object->size, time, verdict);
+    (report->is_json ? append_json : append_text)(report, object, time, verdict);
     if (report->out.size >= 64 * KIB)
         flush(report);
 }
@@ -150,7 +163,8 @@ static bool list_table(const struct tap *tap, const struct table *table,
     struct report report = {.onlooker.leave_out = print_object,
                             .table = table,
                             .root = tap->store->root,
-                            .is_json = arguments->format == OUTPUT_JSON};
+                            .is_json = arguments->format == OUTPUT_JSON,
+                            .shows_all = arguments->all};
     plan_show(table->plan, arguments->all ? &report.onlooker : NULL);
     bool is_listed = plan_list(table->plan, error);
     plan_show(table->plan, NULL);
@@ -177,9 +191,7 @@ static bool resume_tables(struct tap *tap, const char *wanted, struct error *err
         else if (!tap_resume_table(tap, table, true, error))
             return false;
     }
-    return is_known ||
-           error_set(error, ERROR_CONFIG,
-                     "--table %s: the config has no such table; give the name of one", wanted);
+    return is_known || tap_refuse_table(tap, wanted, error);
 }
 
 bool command_list(struct tap *tap, const struct arguments *arguments, struct error *error)

@@ -172,20 +172,21 @@ bool command_preview(struct tap *tap, const struct arguments *arguments, struct 
         !tap_open_store(tap, error))
         return false;
     size_t count = 0;
+    bool is_known = false;
     for (struct table *table = tap->tables; table < tap->tables + tap->table_count; table++) {
-        if (arguments->table && strcmp(arguments->table, table_name(table)) != 0)
-            table->shape.stream.is_selected = false;
+        bool is_wanted = !arguments->table || strcmp(arguments->table, table_name(table)) == 0;
+        is_known |= is_wanted;
+        table->shape.stream.is_selected &= is_wanted;
         table->file_log.is_selected = false;
         count += table->shape.stream.is_selected;
         if (!tap_resume_table(tap, table, false, error))
             return false;
     }
-    if (count == 0 && arguments->table)
-        return error_set(error, ERROR_CONFIG,
-                         "--table %s: the config has no such table%s; give the name of one",
-                         arguments->table, arguments->catalog ? " that the catalog selects" : "");
+    if (arguments->table && !is_known)
+        return tap_refuse_table(tap, arguments->table, error);
     if (count == 0)
-        return error_set(error, ERROR_CONFIG, "the catalog selects no table; leave out --catalog");
+        return error_set(error, ERROR_CONFIG, "the catalog does not select %s; leave out --catalog",
+                         arguments->table ? arguments->table : "any table");
 
     enum error_kind failure = ERROR_NONE;
     for (size_t i = 0; i < tap->table_count && !stop_signal(); i++) {

@@ -33,8 +33,6 @@ bool command_reset(struct tap *tap, const struct arguments *arguments, struct er
         count++;
     }
     if (count == 0)
-        return error_set(error, ERROR_CONFIG,
-                         "--table %s: the config has no such table; give the name of one",
-                         arguments->table);
+        return tap_refuse_table(tap, arguments->table, error);
     return document_print(tap->state, false, error);
 }

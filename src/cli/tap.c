@@ -9,6 +9,7 @@
 #include "cli/config_schema.h"
 #include "cli/document.h"
 #include "cli/environment.h"
+#include "cli/nearest.h"
 #include "cli/settings.h"
 #include "cli/validate.h"
 #include "singer/catalog.h"
@@ -156,6 +157,18 @@ bool tap_resume_table(struct tap *tap, struct table *table, bool uses_state, str
     const json_t *bookmark = uses_state ? state_bookmark(tap->state, table_name(table)) : NULL;
     return table_resume(table, tap->store, bookmark, error) ||
            error_prefix(error, "table %s", table_name(table));
+}
+
+bool tap_refuse_table(const struct tap *tap, const char *name, struct error *error)
+{
+    json_t *names = json_object();
+    for (size_t i = 0; i < tap->table_count; i++)
+        json_object_set_new(names, table_name(&tap->tables[i]), json_true());
+    const char *nearest = nearest_member(names, name);
+    error_set(error, ERROR_CONFIG, "--table %s: the config has no such table; %s%s", name,
+              nearest ? "the nearest is " : "leave the option out", nearest ? nearest : "");
+    json_decref(names);
+    return false;
 }
 
 void tap_free(struct tap *tap)

@@ -34,4 +34,7 @@ bool tap_resume_table(struct tap *tap, struct table *table, bool uses_state, str
 /* The stream of that name, or NULL. */
 const struct stream *tap_find_stream(const struct tap *tap, const char *name);
 
+/* Fails, for a --table that the config lacks, and names the nearest that it has. */
+bool tap_refuse_table(const struct tap *tap, const char *name, struct error *error);
+
 void tap_free(struct tap *tap);

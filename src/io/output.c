@@ -38,8 +38,8 @@ static bool fail(int cause, struct view written, struct error *error)
     is_broken = true;
     if (cause == EPIPE)
         return error_set(error, ERROR_SYSTEM,
-                         "standard output was closed before the run ended; see the target's log "
-                         "for why it stopped");
+                         "standard output was closed before the run ended; if a target read it, "
+                         "its log says why it stopped");
     return error_set(error, ERROR_SYSTEM, "cannot write to standard output: %s%s; %s",
                      strerror(cause), drop_cut_line(written) ? "" : " (its last line is cut)",
                      "make room or send it elsewhere, then run again from the last saved state");

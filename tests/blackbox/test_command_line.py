@@ -13,6 +13,7 @@ from support.tap import ROOT
 def test_version_and_help_need_no_config(tap):
     assert re.fullmatch(rb"tap-gcs-files v\d+\.\d+\.\d+\n", tap.run(None, "--version").stdout)
     assert b"--discover" in tap.run(None, "--help").stdout
+    assert tap.run(None, "help").stdout == tap.run(None, "init", "-h").stdout
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,8 @@ def test_version_and_help_need_no_config(tap):
         (["--conf", "x"], "--conf is not an option"),
         (["-c", "x", "--nonsense"], "--nonsense is not an option"),
         (["-c", "x", "sink"], "not a command"),
+        (["preview", "config.json"], "a config goes after --config"),
+        (["init", "a.csv", "b.csv"], "init takes one place"),
         (["-c", "x", "--discover", "--test"], "only one of"),
         (["-c", "x", "--skipped"], "--skipped does not go with a sync"),
         (["-c", "missing.json"], "missing.json: cannot read it"),

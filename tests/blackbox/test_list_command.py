@@ -111,12 +111,16 @@ def test_the_text_is_aligned_and_harmless(history):
     history.put("a\x1b[2J\n\x9bé", content=b"x" * 1536, time=NOW)
     history.put("tmp", content=b"x")
     assert history.run("list", "--all").stdout.decode().split("\n") == [
-        "events",
-        "  STATUS                   SIZE  TIME                  PATH",
-        f"  exclude_pattern           1 B  2026-01-02T12:00:00Z  {ROOT}tmp",
-        rf"  read                  1.5 KiB  2026-01-02T12:00:00Z  {ROOT}a\u001b[2J\n\u009bé",
+        f"events, in {ROOT}",
+        "  STATUS                   SIZE  TIME                  NAME",
+        "  exclude_pattern           1 B  2026-01-02T12:00:00Z  tmp",
+        r"  read                  1.5 KiB  2026-01-02T12:00:00Z  a\u001b[2J\n\u009bé",
         "events: the next sync reads 1 file, 1.5 KiB; left out: 1 exclude_pattern",
         "",
+    ]
+    assert history.run("list").stdout.decode().split("\n")[1:3] == [
+        "        SIZE  TIME                  NAME",
+        r"     1.5 KiB  2026-01-02T12:00:00Z  a\u001b[2J\n\u009bé",
     ]
 
 

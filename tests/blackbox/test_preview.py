@@ -102,7 +102,8 @@ def test_rows_across_files_and_the_choice_of_table(tap, bucket):
     run = tap.run(config, "preview", expect=1)
     assert len(numbers(run)) == 10
     assert "missing" in run.error
-    assert "no such table" in tap.run(config, "preview", "--table", "x", expect=2).error
+    run = tap.run(config, "preview", "--table", "evnts", expect=2)
+    assert "no such table; the nearest is events" in run.error
 
 
 def test_a_terminals_width_wins_over_columns(tap, folder):
