@@ -27,6 +27,8 @@ static bool run(struct tap *tap, const struct arguments *arguments, struct error
         return command_list(tap, arguments, error);
     if (arguments->command == COMMAND_RESET)
         return command_reset(tap, arguments, error);
+    if (arguments->command == COMMAND_RUN)
+        return command_run(tap, arguments, error);
     return command_sync(tap, arguments, error);
 }
 

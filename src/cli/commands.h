@@ -16,6 +16,7 @@ bool command_preview(struct tap *tap, const struct arguments *arguments, struct 
 bool command_discover(struct tap *tap, struct error *error);
 bool command_list(struct tap *tap, const struct arguments *arguments, struct error *error);
 bool command_reset(struct tap *tap, const struct arguments *arguments, struct error *error);
+bool command_run(struct tap *tap, const struct arguments *arguments, struct error *error);
 
 /* Also --test, which is a trial of it. */
 bool command_sync(struct tap *tap, const struct arguments *arguments, struct error *error);

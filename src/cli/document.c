@@ -45,7 +45,8 @@ static bool refuse(const struct rules *rules, struct view before, json_error_t *
                      fault->line, fault->column, fault->text, rules->remedy);
 }
 
-static bool parse(enum document_kind kind, struct view text, json_t **document, struct error *error)
+bool document_parse(enum document_kind kind, struct view text, json_t **document,
+                    struct error *error)
 {
     const struct rules *rules = &rules_of[kind];
     if (view_starts_with(text, UTF8_BYTE_ORDER_MARK))
@@ -73,7 +74,7 @@ bool document_load(enum document_kind kind, const char *path, json_t **document,
     *document = NULL;
     bool is_read = file_read_whole(path, MOST_DOCUMENT_BYTES, &text);
     int cause = errno;
-    bool is_loaded = is_read && parse(kind, buffer_view(&text), document, error);
+    bool is_loaded = is_read && document_parse(kind, buffer_view(&text), document, error);
     buffer_free(&text);
     if (is_read)
         return is_loaded || error_prefix(error, "%s %s", name, path);

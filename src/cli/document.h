@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "base/error.h"
+#include "base/view.h"
 
 enum document_kind {
     DOCUMENT_CONFIG,
@@ -16,6 +17,10 @@ enum document_kind {
  * last state counts. */
 bool document_load(enum document_kind kind, const char *path, json_t **document,
                    struct error *error);
+
+/* The same from text, into a `document` that is NULL. The caller names the file in an error. */
+bool document_parse(enum document_kind kind, struct view text, json_t **document,
+                    struct error *error);
 
 /* Prints a document on stdout, indented or on one line. */
 bool document_print(const json_t *document, bool is_indented, struct error *error);

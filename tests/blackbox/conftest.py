@@ -2,6 +2,7 @@ import pytest
 
 from support.bucket import Bucket
 from support.history import history  # noqa: F401
+from support.runner import runner  # noqa: F401
 
 
 @pytest.fixture

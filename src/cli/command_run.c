@@ -1,0 +1,58 @@
+#include "cli/commands.h"
+
+#include "base/log.h"
+#include "base/stop.h"
+#include "cli/run/each_file.h"
+#include "cli/run/state_uri.h"
+#include "cli/settings.h"
+
+/* The sync has logged its own failures. */
+static bool sync_each_file(struct tap *tap, struct target *target, struct sync_options *options,
+                           struct error *error)
+{
+    struct each_file each;
+    if (!each_file_begin(&each, target, error))
+        return false;
+    options->file_hook = &each.hook;
+    bool has_synced = perform_sync(tap, options, error) && !stop_signal();
+    options->file_hook = NULL;
+    return each_file_end(&each, has_synced, error) && has_synced;
+}
+
+static bool load(struct tap *tap, struct target *target, bool each_file, struct error *error)
+{
+    struct sync_options options = settings_for_sync(tap->config);
+    bool has_synced = each_file
+                          ? sync_each_file(tap, target, &options, error)
+                          : target_start(target, NULL, error) && perform_sync(tap, &options, error);
+    if (!target->is_running)
+        return false;
+    /* The target's failure comes last in the log, since it is the cause if both have failed. */
+    if (!has_synced && error->message[0])
+        log_error("%s", error->message);
+    error->message[0] = '\0';
+    if (!target_finish(target, error) || !has_synced || stop_signal())
+        return false;
+    if (target_state(target) && !target_has_confirmed(target, tap->state))
+        log_warning(
+            "the target did not emit the last STATE, so the next run sends some rows again");
+    return true;
+}
+
+bool command_run(struct tap *tap, const struct arguments *arguments, struct error *error)
+{
+    struct launch launch = process_prepare(arguments);
+    struct saved_state saved = {.is_trial = arguments->no_save};
+    struct target target = {.launch = &launch, .saved = &saved};
+    bool has_succeeded = (!arguments->each_file || each_file_limit(tap, error)) &&
+                         saved_state_load(&saved, arguments->state_uri, tap, error) &&
+                         prepare_sync(tap, arguments, error) &&
+                         state_uri_check_apart(saved.store, saved.name, tap, error) &&
+                         saved_state_check_access(&saved, error) && stop_check(NULL, error) &&
+                         load(tap, &target, arguments->each_file, error);
+    if (has_succeeded && saved.is_trial)
+        log_info("--no-save: no state was stored, and no file was moved");
+    target_free(&target);
+    saved_state_free(&saved);
+    return has_succeeded;
+}

@@ -1,0 +1,28 @@
+/* The target as a process: what it inherits, and the signals that reach it. One runs at a time. */
+#pragma once
+
+#include <sys/select.h>
+#include <sys/types.h>
+
+#include "cli/arguments.h"
+
+struct launch {
+    char **command;
+    fd_set inherited; /* descriptors that the caller gave to us, such as those of <(...) */
+};
+
+/* Call it once, before the first connection is opened. From then on, SIGTERM and SIGINT also go to
+ * the running process. */
+struct launch process_prepare(const struct arguments *arguments);
+
+/* `run_name` is NULL for none. Call it on the main thread, with which the process is killed. */
+bool process_start(const struct launch *launch, const char *run_name, int input, int output,
+                   struct error *error);
+
+/* These three are for one thread, after process_start. */
+
+void process_terminate(void);
+bool process_has_ended(void);
+
+/* Returns waitpid's status. */
+int process_wait(void);

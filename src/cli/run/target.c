@@ -1,0 +1,193 @@
+#include "cli/run/target.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/stop.h"
+#include "base/timestamp.h"
+
+#define POLL_MILLISECONDS 50
+
+/* Cloud Storage takes one write a second to a name. */
+#define CHECKPOINT_GAP SECOND
+
+static bool has_failed(const struct target *target)
+{
+    return target->failure.kind != ERROR_NONE;
+}
+
+/* Returns read's result. After a failure the output is still read, so that the target can end. */
+static ssize_t read_output(struct target *target)
+{
+    char bytes[64 * KIB];
+    ssize_t size = read(target->output, bytes, sizeof bytes);
+    if (size > 0 && !has_failed(target) &&
+        !replies_take(&target->replies, (struct view){bytes, (size_t)size}, &target->failure))
+        process_terminate();
+    return size;
+}
+
+/* So that a run that is killed need not start over. What cannot be stored need not be loaded. */
+static void store_checkpoint(struct target *target)
+{
+    if (!has_failed(target) &&
+        !saved_state_store(target->saved, target->replies.state, &target->failure))
+        process_terminate();
+}
+
+/* Not only to the end of the pipe: a process that the target left behind may hold that open. */
+static void read_until_end(struct target *target)
+{
+    int64_t next_checkpoint = timestamp_monotonic() + CHECKPOINT_GAP;
+    while (!process_has_ended()) {
+        struct pollfd output = {.fd = target->output, .events = POLLIN};
+        if (poll(&output, 1, POLL_MILLISECONDS) > 0 && read_output(target) == 0)
+            return;
+        if (timestamp_monotonic() >= next_checkpoint) {
+            store_checkpoint(target);
+            next_checkpoint = timestamp_monotonic() + CHECKPOINT_GAP;
+        }
+    }
+    int left = 0;
+    ioctl(target->output, FIONREAD, &left);
+    for (ssize_t size = 1; left > 0 && size > 0; left -= (int)size)
+        size = read_output(target);
+}
+
+static void end_input(const struct target *target)
+{
+    dup2(target->dead_end, STDOUT_FILENO);
+}
+
+static void *attend(void *context)
+{
+    struct target *target = context;
+    read_until_end(target);
+    replies_end(&target->replies);
+    target->status = process_wait();
+    /* Such a process may also hold the input open, unread. A waiting write starts again and fails.
+     */
+    end_input(target);
+    pthread_kill(target->writer, SIGCHLD);
+    return NULL;
+}
+
+static bool start_reader(struct target *target, struct error *error)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    target->writer = pthread_self();
+    int cause = pthread_create(&target->reader, NULL, attend, target);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (cause == 0)
+        return true;
+    end_input(target);
+    process_terminate();
+    process_wait();
+    return error_set(error, ERROR_SYSTEM, "cannot start a thread: %s; raise the limit on processes",
+                     strerror(cause));
+}
+
+static void give_back_stdout(struct target *target)
+{
+    dup2(target->own_stdout, STDOUT_FILENO);
+    close(target->own_stdout);
+    close(target->dead_end);
+    close(target->output);
+}
+
+bool target_start(struct target *target, const char *run_name, struct error *error)
+{
+    replies_free(&target->replies);
+    int input[2] = {-1, -1}, output[2] = {-1, -1}, dead[2] = {-1, -1};
+    target->own_stdout = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    bool has_pipes = target->own_stdout >= 0 && pipe2(input, O_CLOEXEC) == 0 &&
+                     pipe2(output, O_CLOEXEC) == 0 && pipe2(dead, O_CLOEXEC) == 0 &&
+                     dup2(input[1], STDOUT_FILENO) >= 0;
+    bool has_started =
+        has_pipes ? process_start(target->launch, run_name, input[0], output[1], error)
+                  : error_set(error, ERROR_SYSTEM,
+                              "cannot make a pipe to the target: %s; raise the limit on open files",
+                              strerror(errno));
+    close(input[0]);
+    close(input[1]);
+    close(output[1]);
+    close(dead[0]);
+    target->output = output[0];
+    target->dead_end = dead[1];
+    target->is_running = has_started && start_reader(target, error);
+    if (!target->is_running)
+        give_back_stdout(target);
+    return target->is_running;
+}
+
+static bool check_status(const struct target *target, struct error *error)
+{
+    const char *program = target->launch->command[0];
+    int status = target->status;
+    if (status == 0)
+        return true;
+    if (!stop_check(NULL, error))
+        return false;
+    if (WIFSIGNALED(status))
+        return error_set(error, ERROR_SYSTEM, "the target %s was ended by signal %d (%s); %s",
+                         program, WTERMSIG(status), strsignal(WTERMSIG(status)),
+                         WTERMSIG(status) == SIGKILL ? "it may have run out of memory"
+                                                     : "see its log above");
+    return error_set(error, ERROR_SYSTEM, "the target %s exited with code %d; see its log above",
+                     program, WEXITSTATUS(status));
+}
+
+static bool check_state(const struct target *target, struct error *error)
+{
+    if (target->replies.state)
+        return true;
+    if (!stop_check(NULL, error))
+        return false;
+    error_write(error, ERROR_SYSTEM,
+                "the target %s emitted no state, so every run would read the same files; it must "
+                "print %s on stdout, on one line, once the rows before it are stored",
+                target->launch->command[0],
+                target->replies.has_state_message ? "only the value of a STATE message"
+                                                  : "the value of the last STATE message");
+    if (target->saved->is_trial)
+        log_warning("%s", error->message);
+    return target->saved->is_trial;
+}
+
+bool target_finish(struct target *target, struct error *error)
+{
+    end_input(target);
+    pthread_join(target->reader, NULL);
+    give_back_stdout(target);
+    target->is_running = false;
+    if (has_failed(target)) {
+        *error = target->failure;
+        return false;
+    }
+    if (saved_state_store(target->saved, target->replies.state, error))
+        return check_status(target, error) && check_state(target, error);
+    struct error own;
+    if (!check_status(target, &own) && own.kind != ERROR_INTERRUPTED)
+        log_error("%s", own.message);
+    return false;
+}
+
+bool target_has_confirmed(const struct target *target, const json_t *sent)
+{
+    return json_equal(json_object_get(target->replies.state, "bookmarks"),
+                      json_object_get(sent, "bookmarks"));
+}
+
+void target_free(struct target *target)
+{
+    replies_free(&target->replies);
+}

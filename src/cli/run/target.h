@@ -1,0 +1,43 @@
+/* One run of the target. While it lasts, stdout is the target's input, and a thread reads the
+ * target's output and stores its states, so that neither side can wait for the other. */
+#pragma once
+
+#include <pthread.h>
+
+#include "cli/run/process.h"
+#include "cli/run/replies.h"
+#include "cli/run/saved_state.h"
+
+/* Zeroed but for the first two. It can be started again once it is finished. */
+struct target {
+    const struct launch *launch;
+    struct saved_state *saved;
+
+    bool is_running;
+    int own_stdout;
+    int dead_end; /* a pipe that nobody reads */
+    int output;
+    pthread_t writer, reader;
+
+    /* The reader's, until it is joined. */
+    struct replies replies;
+    struct error failure;
+    int status;
+};
+
+/* `run_name` is NULL for none. */
+bool target_start(struct target *target, const char *run_name, struct error *error);
+
+/* Ends its input and waits for it. Its last state is stored even if it has failed. */
+bool target_finish(struct target *target, struct error *error);
+
+/* After target_finish has succeeded: the last state that it emitted, or NULL in a trial. */
+static inline const json_t *target_state(const struct target *target)
+{
+    return target->replies.state;
+}
+
+/* Whether that is the one that was last sent to it. */
+bool target_has_confirmed(const struct target *target, const json_t *sent);
+
+void target_free(struct target *target);

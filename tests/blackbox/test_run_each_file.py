@@ -1,0 +1,87 @@
+"""run --each-file: a target for each new file."""
+
+import json
+
+import pytest
+
+from support.events import pubsub_file
+from support.sink import sink
+
+ROWS = pubsub_file([{"n": 1}, {"n": 2}])
+
+
+@pytest.fixture
+def config(folder):
+    for name in "abc":
+        folder.put(name, ROWS)
+    return folder.config(envelope="pubsub")
+
+
+def test_each_file_has_its_own_target_within_one_listing(runner, bucket):
+    names = ["a", "b $(x) 'é'", "c/d"]
+    for name in names:
+        bucket.put(name, ROWS)
+    bucket.put("empty", b"")
+    run = runner(bucket.config(), "--each-file")
+    assert (run.stdout, run.warnings) == (b"", [])
+    assert runner.starts == [*names, "empty"]
+    assert [row["run_name"] for row in runner.rows] == runner.files == sorted(names * 2)
+    assert len(bucket.requests_of("list")) == 1
+
+
+def test_without_new_files_there_is_one_empty_run(runner, config):
+    runner(config)
+    runner(config, "--each-file", target=["sh", "-c", 'tee input | "$@"', "sh", *sink()])
+    messages = (runner.tap.folder / "input").read_text().splitlines()
+    assert [json.loads(line)["type"] for line in messages] == ["SCHEMA", "STATE"]
+    assert runner.starts == [None, ""]
+
+
+def test_a_failed_listing_is_no_empty_run(runner, folder):
+    run = runner(folder.config(folder="none/"), "--each-file", expect=1)
+    assert "no file matches" in run.error
+    assert (run.stdout, runner.starts) == (b"", [])
+
+
+def test_a_failed_target_ends_the_run_and_its_file_comes_first_next_time(runner, config):
+    run = runner(config, "--each-file", target=sink(fail_on="b"), expect=1)
+    assert "exited with code 3" in run.log("ERROR")[-1]
+    assert run.stdout == b""
+    runner(config, "--each-file")
+    assert runner.starts == ["a", "b", "b", "c"]
+    assert runner.files == list("aabbcc")
+
+
+def test_no_later_state_covers_a_file_that_was_not_confirmed(runner, config):
+    first_state_only = ["sh", "-c", '"$@" | sed -n 1p', "sh", *sink()]
+    run = runner(config, "--each-file", target=first_state_only, expect=1)
+    assert "a: the target did not emit the last STATE" in run.error
+    runner(config, "--each-file")
+    assert runner.starts == ["a", "a", "b", "c"]
+
+
+def test_several_tables_and_their_file_logs(runner, folder):
+    for name in "x/1", "x/2", "z/1":
+        folder.put(name, ROWS)
+    common = {"file_log": True, "skip_if_empty": True}
+    config = folder.config({"tables": [{"name": n, "folder": f"{n}/"} | common for n in "wxyz"]})
+    runner(config, "--each-file")
+    runner(config, "--each-file")
+    assert runner.starts == ["x/1", "x/2", "z/1", ""]
+    assert [(row["run_name"], row["stream"]) for row in runner.rows] == [
+        (name, name[0] + suffix) for name in runner.starts[:3] for suffix in ("", "", "_files")
+    ]
+
+
+def test_a_run_takes_500_files(runner, folder):
+    for number in range(501):
+        folder.put(f"{number:03}", b"")
+    quick = ["sed", "-n", r's/^{"type":"STATE","value":\(.*\)}$/\1/p']
+    config = folder.config({"max_files_per_run": 0})
+    run = runner(config, "--each-file", "--no-save", target=quick)
+    assert len(run.log("INFO starting a target")) == 500
+    assert "500 files, 1 left" in run.stderr
+    assert run.warnings == []
+    run = runner(folder.config(cursor="none"), "--each-file", expect=1)
+    assert "501 files, past the limit of 500" in run.error
+    assert runner.starts == []

@@ -1,0 +1,190 @@
+"""run: where the state is kept, and what faults and rival runs can do to it."""
+
+import itertools
+import json
+import signal
+import threading
+
+import pytest
+
+from support import faults
+from support.accounts import READ_ONLY
+from support.bucket_writes import WRITES
+from support.events import pubsub_file
+from support.runner import Runner
+from support.sink import sink
+from support.tap import Tap
+
+ROW = pubsub_file([{"n": 1}])
+
+
+@pytest.fixture
+def states(runner, bucket):
+    runner.uri = "gs://states/tap/events.json"
+    bucket.put("a", ROW)
+    return bucket.sibling("states")
+
+
+def test_a_state_in_a_bucket(runner, bucket, states):
+    runner(bucket.config())
+    bucket.put("b", ROW)
+    runner(bucket.config())
+    assert runner.files == ["a", "b"]
+    assert bucket.writes.log == [("upload", "states", "tap/events.json")] * 2
+    assert states.objects["tap/events.json"].resource["contentType"] == "application/json"
+    assert {bucket.accounts.bearer(r).scope for r in bucket.requests_of("list")} == {READ_ONLY}
+
+
+def test_a_trial_asks_only_to_read(runner, bucket, states):
+    runner(bucket.config(), "--no-save")
+    assert runner.files == ["a"]
+    calls = [request for request in bucket.requests if request.kind != "token"]
+    assert {bucket.accounts.bearer(request).scope for request in calls} == {READ_ONLY}
+    assert not {request.kind for request in calls} & set(WRITES)
+
+
+def test_shards_and_parameters_have_their_own_states(runner, bucket, states):
+    bucket.fill(8)
+    runner.uri = "gs://states/{region}/{{{shard}}}.json"
+    for index in 0, 1, 0:
+        top = {"shard_index": index, "shard_count": 2, "parameters": {"region": "e u&?"}}
+        runner(bucket.config(top))
+    assert list(states.objects) == ["e u&?/{0}.json", "e u&?/{1}.json"]
+    assert sorted(runner.files) == sorted(bucket.objects)
+
+
+def test_a_file_url_and_a_link(runner, folder):
+    folder.put("a", ROW)
+    real = runner.tap.folder / "my state.json"
+    runner.uri = real.as_uri()
+    runner(folder.config())
+    (runner.tap.folder / "link").symlink_to(real)
+    runner.uri = "link"
+    folder.put("b", ROW)
+    runner(folder.config())
+    assert runner.tap.run(folder.config(), state=real.read_bytes()).records == []
+    assert runner.files == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("uri", "cause"),
+    [
+        ("gs://states", "must name one file"),
+        ("gs://states/tap/", "must name one file"),
+        ("gs://states/a\nb", "must name one file"),
+        ("s3://states/a", "must name one file"),
+        (".", "not a regular file"),
+        ("config.json/state", "cannot write in its folder"),
+        ("config.json", "not a Singer state"),
+        ("{date}.json", "whenever the date changes"),
+        ("{region}.json", "region"),
+        ("gs://example-bucket/state.json", "table events would read"),
+    ],
+)
+def test_a_wrong_place_is_refused_before_the_target_starts(runner, bucket, states, uri, cause):
+    runner.uri = uri
+    assert cause in runner(bucket.config(), expect=2).error
+    assert (runner.starts, bucket.writes.log) == ([], [])
+
+
+def test_a_state_may_lie_beside_the_files_if_no_table_takes_it(runner, folder):
+    folder.put("in/a", ROW)
+    runner.uri = "../bucket/in/state.json"
+    assert "would read" in runner(folder.config(folder="in/"), expect=2).error
+    runner(folder.config(folder="in/", exclude_pattern="json$"))
+
+
+def test_a_damaged_state_is_left_as_it_is(runner, bucket, states):
+    states.put("tap/events.json", b'{"bookmarks": {')
+    assert "gs://states/tap/events.json" in runner(bucket.config(), expect=2).error
+    assert (runner.starts, bucket.writes.log) == ([], [])
+
+
+@pytest.mark.parametrize("lack", ["bucket", "readers", "writers"])
+def test_a_first_run_that_could_not_store_loads_nothing(runner, bucket, states, lack):
+    if lack == "bucket":
+        del bucket.shelves["states"]
+    else:
+        setattr(states, lack, [])
+    assert "gs://states/tap/events.json" in runner(bucket.config(), expect=1).error
+    assert runner.starts == []
+
+
+def test_a_lost_reply_is_not_taken_for_a_rival(runner, bucket, states):
+    runner(bucket.config())
+    bucket.inject("upload", faults.lost())
+    runner(bucket.config())
+    assert len(bucket.writes.log) == 2
+
+
+@pytest.mark.parametrize("uri", ["gs://states/events.json", "../state.json"])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_of_two_runs_on_one_state_only_one_stores(tmp_path, bucket, uri, is_first):
+    states = bucket.sibling("states")
+    rivals = {name: Runner(Tap(tmp_path / name)) for name in ("left", "right")}
+    for rival in rivals.values():
+        rival.uri = uri
+    bucket.put("a", ROW)
+    if not is_first:
+        rivals["left"](bucket.config())
+    both_have_read_it = threading.Barrier(2, timeout=60)
+    bucket.on("list", lambda request: both_have_read_it.wait())
+    processes = {
+        name: rival.start(bucket.config(name=name), target=sink()) for name, rival in rivals.items()
+    }
+    logs = {name: process.communicate()[1].decode() for name, process in processes.items()}
+    winner, loser = sorted(processes, key=lambda name: processes[name].returncode)
+    assert (processes[winner].returncode, processes[loser].returncode) == (0, 1)
+    assert "someone else changed it" in logs[loser]
+    stored = states.contents.get("events.json") or (tmp_path / "state.json").read_bytes()
+    assert json.loads(stored)["bookmarks"].keys() - {"events"} == {winner}
+
+
+def test_a_rival_ends_a_long_run_at_its_checkpoint(runner, bucket, states):
+    bucket.on("list", lambda request: states.put("tap/events.json", b"{}"))
+    run = runner(bucket.config(), target=sink(hold_after=2), expect=1)
+    assert "someone else changed it" in run.error
+    assert "got SIGTERM" in run.stderr
+    assert states.contents == {"tap/events.json": b"{}"}
+
+
+REFUSED = faults.unapplied(faults.status(403))
+STRIKES = {
+    "refused": (REFUSED, None),
+    "reply lost": (faults.lost(), None),
+    "killed before": (REFUSED, signal.SIGKILL),
+    "killed after": (faults.lost(), signal.SIGKILL),
+    "terminated": (None, signal.SIGTERM),
+}
+
+
+@pytest.mark.parametrize("strike", STRIKES)
+@pytest.mark.parametrize("flags", [[], ["--each-file"]], ids=["whole", "each file"])
+def test_a_run_that_is_struck_at_any_request_loses_nothing(tmp_path, bucket, strike, flags):
+    fault, number = STRIKES[strike]
+    states = bucket.sibling("states")
+    config = bucket.config({"max_retries": 0, "parallel_downloads": 1})
+    for name in "ab":
+        bucket.put(name, ROW)
+
+    for position in itertools.count(1):
+        runner = Runner(Tap(tmp_path / str(position)))
+        runner.uri = f"gs://states/{position}"
+        bucket.hooks.clear()
+        bucket.requests.clear()
+        with runner.strike(bucket, position, fault, number, config, *flags) as process:
+            process.communicate(timeout=60)
+        was_calm = len(bucket.requests) < position
+        bucket.hooks.clear()
+
+        confirmed = states.contents.get(str(position))
+        unconfirmed = runner.tap.run(config, state=confirmed).file_names
+        loaded = runner.files
+        assert set(loaded + unconfirmed) == {"a", "b"}
+        assert process.returncode != 0 or unconfirmed == []
+        runner(config, *flags)
+        assert runner.files == loaded + unconfirmed
+        if was_calm:
+            break
+    assert (process.returncode, runner.files) == (0, ["a", "b"])
+    assert position > 8

@@ -1,0 +1,59 @@
+"""`tap-gcs-files run` into the target of sink.py, and what that has stored."""
+
+import queue
+
+import pytest
+
+from support.sink import read_lines, sink
+
+
+class Runner:
+    def __init__(self, tap):
+        self.tap = tap
+        self.state_path = tap.folder / "state" / "events.json"
+        self.uri = "state/events.json"
+
+    def arguments(self, config, flags, target):
+        given = self.tap.command(config)[1:]
+        return ["run", *given, "--state-uri", self.uri, *flags, "--", *(target or sink())]
+
+    def __call__(self, config, *flags, target=None, **options):
+        return self.tap.run(None, *self.arguments(config, flags, target), **options)
+
+    def start(self, config, *flags, target=None, **options):
+        return self.tap.start(None, *self.arguments(config, flags, target), **options)
+
+    def strike(self, bucket, position, fault, signal, config, *flags):
+        """Starts a run whose request of that position meets the fault, after any signal."""
+        started = queue.Queue()
+        bucket.at(position, fault, signal and (lambda: started.get().send_signal(signal)))
+        process = self.start(config, *flags)
+        started.put(process)
+        return process
+
+    @property
+    def rows(self):
+        return read_lines(self.tap.folder / "sink.jsonl")
+
+    @property
+    def files(self):
+        """The file of each stored row."""
+        return [row["_sdc_file_name"] for row in self.rows]
+
+    @property
+    def starts(self):
+        """The run name of each target that was started."""
+        return read_lines(self.tap.folder / "starts.jsonl")
+
+
+@pytest.fixture
+def runner(tap):
+    return Runner(tap)
+
+
+def wait_for(process, text):
+    """Reads the log up to the line that holds the text."""
+    for line in process.stderr:
+        if text.encode() in line:
+            return line.decode()
+    pytest.fail(f"the log ended without {text}")
