@@ -38,7 +38,7 @@ need = @scripts/packages.sh install $(1)
 # $(call venv,NAME,MORE): $(TOOLS)/NAME, holding scripts/requirements/NAME.txt and MORE.txt.
 venv = @scripts/venv.sh $(TOOLS)/$(1) $(patsubst %,scripts/requirements/%.txt,$(1) $(2))
 
-C_FILES := $(wildcard *.c) $(SOURCES) $(wildcard tests/unit/*.c tests/fuzz/*.c)
+C_FILES := $(wildcard *.c) $(SOURCES) $(wildcard tests/unit/*.c tests/fuzz/*.c scripts/bench/peers/*.c)
 
 help:
 	@: $(info $(HELP))
@@ -123,10 +123,15 @@ interop:
 BENCH_bench := speed
 BENCH_bench-large := large
 
+BENCH_FLOOR := $(BUILD)/scripts/bench/peers/floor
+
+$(BENCH_FLOOR): %: %.c.o
+	$(LINK)
+
 bench bench-large:
 	$(call need,build python bench)
 	$(call venv,bench)
-	@$(MAKE) $(SUBMAKE) -s all
+	@$(MAKE) $(SUBMAKE) -s all $(BENCH_FLOOR)
 	@PYTHONPATH=scripts $(TOOLS)/bench/bin/python -m bench.$(BENCH_$@) \
 		--tap $(BUILD)/tap-gcs-files --cache $(BUILD)/bench $(BENCH_ARGS)
 

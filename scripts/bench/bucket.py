@@ -3,12 +3,14 @@
 import base64
 import multiprocessing
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from multiprocessing.sharedctypes import Synchronized
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import google_crc32c
@@ -73,14 +75,14 @@ class Objects:
 
     def resource(self, number: int) -> dict[str, str]:
         content = self.content_of(number)
-        time = (events.START + timedelta(seconds=number)).isoformat(timespec="milliseconds")
+        created = (events.START + timedelta(seconds=number)).isoformat(timespec="milliseconds")
         return {
-            "name": f"cdc/{time[:19]}+00:00_{number:08}{content.extension}",
+            "name": f"cdc/{created[:19]}+00:00_{number:08}{content.extension}",
             "generation": str(1_767_000_000_000_000 + number),
             "size": str(content.size),
             "crc32c": content.crc32c,
-            "timeCreated": time[:23] + "Z",
-            "updated": time[:23] + "Z",
+            "timeCreated": created[:23] + "Z",
+            "updated": created[:23] + "Z",
         }
 
     def page(self, start: int) -> bytes:
@@ -89,9 +91,20 @@ class Objects:
         return orjson.dumps(token | {"items": list(map(self.resource, self.numbers[start:end]))})
 
 
+def copies(count: int, content: Content) -> Objects:
+    return Objects(range(count), lambda _: content)
+
+
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
     objects: Objects
+    latency_seconds: float
+    connections: "Synchronized[int]"
+
+    @property
+    def settings(self) -> dict[str, str]:
+        endpoint = f"http://127.0.0.1:{self.server_port}"
+        return {"bucket": "bench", "endpoint": endpoint, "auth": "anonymous"}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -103,10 +116,13 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def handle(self) -> None:
+        with self.server.connections.get_lock():
+            self.server.connections.value += 1
         with suppress(ConnectionError):
             super().handle()
 
     def do_GET(self) -> None:
+        time.sleep(self.server.latency_seconds)
         url = urlsplit(self.path)
         query = dict(parse_qsl(url.query))
         name = re.search(r"_(\d{8})\.[a-z.]+$", unquote(url.path))
@@ -138,16 +154,17 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serve(objects: Objects) -> Iterator[str]:
-    """Gives the endpoint. The server is a process, so it does not hold up the output's reader."""
+def serve(objects: Objects, latency_seconds: float = 0) -> Iterator[Server]:
+    """The server is a process, so it does not hold up the output's reader."""
     # Checksums are worked out now, off the clock.
     objects.resource(objects.numbers[-1])
     with Server(("127.0.0.1", 0), Handler) as server:
-        server.objects = objects
+        server.objects, server.latency_seconds = objects, latency_seconds
+        server.connections = multiprocessing.Value("i")
         process = multiprocessing.get_context("fork").Process(target=server.serve_forever)
         process.start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield server
         finally:
             process.kill()
             process.join()

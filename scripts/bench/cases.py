@@ -1,11 +1,8 @@
-"""What `make bench` compares. A new case is a function that makes its input and names the
-programs that read it, and a line in CASES."""
+"""The inputs on which the tap is compared with peers, and the programs that read each."""
 
 import os
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from bench import events, orders
@@ -13,10 +10,11 @@ from bench.cache import cached_folder
 from bench.measure import Command, write_json
 
 ROWS_PER_FILE = 10_000
-EVENT_ROWS = 100_000
+EVENT_ROWS = 300_000
 # Enough that DuckDB's start-up is a few hundredths of its time.
 TABLE_ROWS = 1_000_000
-SDK_ROUNDS = 2
+SDK_ROUNDS = 1
+SCRIPT, SDK_TAP = "fastavro and orjson script", "Singer SDK tap"
 
 
 @dataclass(frozen=True)
@@ -24,6 +22,8 @@ class Setup:
     tap: Path
     cache: Path
     rows: int | None
+    rounds: int
+    is_quick: bool
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Case:
     rows: int
     # The tap comes first and its nearest peer second; a quick run takes only those two.
     programs: dict[str, Command]
+    cpu_goals: dict[str, float]
+    wall_goals: dict[str, float] = field(default_factory=dict)
     round_limits: dict[str, int] = field(default_factory=dict)
 
 
@@ -63,13 +65,17 @@ def pubsub_avro(codec: str, setup: Setup) -> Case:
     folder = event_folder(setup.cache, codec, rows)
     programs = {
         "tap-gcs-files": tap_command(setup, folder, events.TABLE),
-        "fastavro and orjson script": peer_command("avro_script", folder),
-        "Singer SDK tap": peer_command("avro_sdk_tap", folder),
-        "Singer SDK tap, tuned": peer_command("avro_sdk_tap", folder, "--tuned"),
-        "tap-gcs-files, one thread": tap_command(setup, folder, events.TABLE, decode_threads=1),
+        SCRIPT: peer_command("avro_script", folder),
     }
-    limits = {name: SDK_ROUNDS for name in programs if "SDK" in name}
-    return Case(f"Pub/Sub Avro, {codec} codec", folder, rows, programs, limits)
+    title = f"Pub/Sub Avro, {codec} codec"
+    if codec != "null":
+        return Case(title, folder, rows, programs, {SCRIPT: 8})
+    sdk_taps = {
+        SDK_TAP: peer_command("avro_sdk_tap", folder),
+        f"{SDK_TAP}, tuned": peer_command("avro_sdk_tap", folder, "--tuned"),
+    }
+    limits = dict.fromkeys(sdk_taps, SDK_ROUNDS)
+    return Case(title, folder, rows, programs | sdk_taps, {SCRIPT: 12}, {SDK_TAP: 100}, limits)
 
 
 def order_table(title: str, file_format: str, name: str, setup: Setup) -> Case:
@@ -80,13 +86,4 @@ def order_table(title: str, file_format: str, name: str, setup: Setup) -> Case:
         "tap-gcs-files": tap_command(setup, path.parent, table),
         "DuckDB": peer_command("duckdb_script", path),
     }
-    return Case(title, path.parent, rows, programs)
-
-
-CASES: dict[str, Callable[[Setup], Case]] = {
-    "avro-null": partial(pubsub_avro, "null"),
-    "avro-deflate": partial(pubsub_avro, "deflate"),
-    "csv": partial(order_table, "CSV", "csv", "orders.csv"),
-    "jsonl": partial(order_table, "JSON lines", "json", "orders.jsonl"),
-    "parquet": partial(order_table, "Parquet", "parquet", "orders.parquet"),
-}
+    return Case(title, path.parent, rows, programs, {"DuckDB": 4})

@@ -12,11 +12,10 @@ from pathlib import Path
 import orjson
 
 from bench import events, large_files
-from bench.bucket import Content, Objects, event_content, serve
-from bench.measure import Usage, hardware, measure, progress, typical, write_json
+from bench.bucket import Content, Objects, copies, event_content, serve
+from bench.measure import MEMORY_LIMIT_MIB, Usage, hardware, measure, progress, typical, write_json
 from bench.page import Section, rows_of, table
 
-MEMORY_LIMIT_MIB = 256
 STALL_SECONDS = 10
 MILLION = 1_000_000
 HEADER = ["Input", "Rows", "CPU time", "Wall time", "Peak memory", "Case"]
@@ -63,10 +62,10 @@ class Tap:
         **settings: int,
     ) -> Sync:
         target = Target(stall_seconds)
-        with serve(objects) as endpoint:
+        with serve(objects) as server:
             tables = [{**reading, "folder": "cdc/", "cursor": cursor}]
-            config = {"bucket": "bench", "endpoint": endpoint, "auth": "anonymous", **settings}
-            config_path = write_json(self.folder / "large.json", config | {"tables": tables})
+            config = {**server.settings, **settings, "tables": tables}
+            config_path = write_json(self.folder / "large.json", config)
             state_path = write_json(self.folder / "large-state.json", state or {})
             usage = measure(
                 [self.program, "--config", config_path, "--state", state_path], target.read
@@ -77,10 +76,6 @@ class Tap:
 
 
 Results = Iterator[tuple[str, Sync]]
-
-
-def copies(count: int, content: Content) -> Objects:
-    return Objects(range(count), lambda _: content)
 
 
 def stalled_target(tap: Tap) -> Results:

@@ -9,12 +9,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 Command = Sequence[str | Path]
-Reader = Callable[[Iterable[bytes]], None]
+Reader = Callable[[IO[bytes]], None]
+
+MEMORY_LIMIT_MIB = 256
 
 # Built from nothing, so that no proxy, credential or Python setting of the caller applies.
 ENVIRONMENT = {
@@ -32,7 +35,7 @@ class Usage:
 
 
 def measure(command: Command, read: Reader | None = None) -> Usage:
-    """Gives the output's lines to `read`, or else to /dev/null. Exits if the program fails."""
+    """Gives the output to `read`, or else to /dev/null. Exits if the program fails."""
     with tempfile.TemporaryFile() as log, tempfile.NamedTemporaryFile("r") as peak:
         began = time.perf_counter()
         # A child's ru_maxrss starts at its parent's size, so the parent must be small: GNU time.
@@ -62,6 +65,22 @@ def typical(runs: Sequence[Usage]) -> Usage:
         statistics.median(run.wall_seconds for run in runs),
         max(run.peak_mib for run in runs),
     )
+
+
+def take_turns(rounds: int, *trials: Callable[[], Usage]) -> list[Usage]:
+    """What is typical of each. In turns, a change in the machine's pace falls on all alike."""
+    runs = [[trial() for trial in trials] for _ in range(rounds)]
+    return [typical(usages) for usages in zip(*runs)]
+
+
+def check_count(command: Command, rows: int) -> None:
+    """Also warms the page cache for the timed runs."""
+
+    def read(output: IO[bytes]) -> None:
+        if (found := sum(line.startswith(b'{"type":"RECORD"') for line in output)) != rows:
+            sys.exit(f"the tap gave {found:,} rows of {rows:,}")
+
+    measure(command, read)
 
 
 def write_json(path: Path, document: object) -> Path:

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "benchmark.md"
+CHART = PAGE.with_suffix(".svg")
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """The first column is text, and the others are figures."""
-    lines = [header, *rows]
-    widths = [max(len(line[column]) for line in lines) for column in range(len(header))]
-    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
-    return "\n".join(
-        f"| {' | '.join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])} |"
-        for first, *rest in [header, rule, *lines[1:]]
-    )
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> str:
+    """The first columns are text, and the others are figures."""
+    columns = []
+    for number, (title, *cells) in enumerate(zip(header, *rows, strict=True)):
+        width = max(map(len, [title, *cells]))
+        pad, rule = (str.ljust, "-") if number < text_columns else (str.rjust, ":")
+        columns.append([pad(cell, width) for cell in [title, rule.rjust(width, "-"), *cells]])
+    return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns))
 
 
 def rows_of(text: str) -> list[list[str]]:
