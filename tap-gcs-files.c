@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/stop.h"
+#include "cli/command_act.h"
 #include "cli/commands.h"
 
 static bool run(struct tap *tap, const struct arguments *arguments, struct error *error)
@@ -25,6 +26,8 @@ static bool run(struct tap *tap, const struct arguments *arguments, struct error
         return command_discover(tap, error);
     if (arguments->command == COMMAND_LIST)
         return command_list(tap, arguments, error);
+    if (arguments->command == COMMAND_ACT)
+        return command_act(tap, arguments, error);
     if (arguments->command == COMMAND_RESET)
         return command_reset(tap, arguments, error);
     if (arguments->command == COMMAND_RUN)

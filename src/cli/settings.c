@@ -141,6 +141,34 @@ struct sync_options settings_for_sync(const json_t *config)
     };
 }
 
+/* What in a table can keep a part of a file from the target, or NULL. */
+static const char *cause_of_partial_delivery(const json_t *table)
+{
+    if (text(table, "record_filter"))
+        return "record_filter leaves out records";
+    if (is(table, "on_bad_record", "skip"))
+        return "on_bad_record skip leaves out records";
+    if (text(json_object_get(table, "json"), "records_path"))
+        return "json.records_path reads only a part of a document";
+    if (text(json_object_get(table, "xml"), "record_element"))
+        return "xml.record_element reads only a part of a document";
+    bool meets_workbooks = is(table, "file_format", "excel") || is(table, "file_format", "auto");
+    if (meets_workbooks && !is(json_object_get(table, "excel"), "sheet", "*"))
+        return "only one sheet of a workbook is read unless excel.sheet is *";
+    return NULL;
+}
+
+struct action_options settings_for_action(const json_t *table)
+{
+    const json_t *action = json_object_get(table, "after_read");
+    return (struct action_options){
+        .kind = CHOICE(action, "action", action_names),
+        .destination = text(action, "destination"),
+        .allows_partial = flag(action, "allow_partial"),
+        .partial_cause = cause_of_partial_delivery(table),
+    };
+}
+
 static struct plan_options for_plan(const json_t *config, const json_t *table, int64_t run_started)
 {
     static const char *const cursors[] = {[CURSOR_LAST_MODIFIED] = "last_modified",
@@ -150,6 +178,7 @@ static struct plan_options for_plan(const json_t *config, const json_t *table, i
     static const char *const modes[] = {[TIMESTAMP_CREATED] = "created",
                                         [TIMESTAMP_UPDATED] = "updated",
                                         [TIMESTAMP_PROCESSING] = "processing"};
+    enum action_kind action = settings_for_action(table).kind;
     return (struct plan_options){
         .table = text(table, "name"),
         .format = text(table, "file_format"),
@@ -160,16 +189,20 @@ static struct plan_options for_plan(const json_t *config, const json_t *table, i
         .file_globs = texts(table, "file_glob"),
         .exclude_patterns = texts(table, "exclude_pattern"),
         .partition_filter = text(table, "partition_filter"),
-        .skip_if_empty = flag(table, "skip_if_empty"),
+        .skip_if_empty = json_object_get(table, "skip_if_empty") ? flag(table, "skip_if_empty")
+                                                                 : action != ACTION_NONE,
         .shard_index = count(config, "shard_index"),
         .shard_count = count(config, "shard_count"),
         .start_date = instant(holder_of(config, table, "start_date"), "start_date"),
         .max_age = duration(table, "max_age"),
         .max_files = count(holder_of(config, table, "max_files_per_run"), "max_files_per_run"),
-        .cursor = CHOICE(table, "cursor", cursors),
+        .cursor = action != ACTION_NONE && !text(table, "cursor")
+                      ? CURSOR_LEDGER
+                      : CHOICE(table, "cursor", cursors),
         .timestamp_mode = CHOICE(table, "timestamp_mode", modes),
         .lookback = duration(table, "lookback"),
         .forget_after = duration(table, "forget_after"),
+        .removes_files = action_removes(action),
         .timezone = text(config, "timezone"),
         .parameters = json_object_get(config, "parameters"),
         .run_started = run_started,
@@ -222,9 +255,11 @@ static struct reading_options for_reading(const json_t *table)
     const json_t *excel = json_object_get(table, "excel");
     const char *encoding = text(table, "encoding");
     bool is_utf8 = strcasecmp(encoding, "utf-8") == 0 || strcasecmp(encoding, "utf8") == 0;
+    struct action_options action = settings_for_action(table);
     return (struct reading_options){
         .format = format_named(text(table, "file_format")),
         .decodes_base64 = flag(table, "decode_base64"),
+        .refuses_hidden_archives = action_spares_archives(&action),
         .of_format.wants_fields = is(table, "envelope", "pubsub") || has_columns(table),
         .of_format.encoding = is_utf8 ? NULL : encoding,
         .of_format.csv = {.delimiter = text(csv, "delimiter"),

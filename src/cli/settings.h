@@ -2,6 +2,7 @@
  * borrow from the config. */
 #pragma once
 
+#include "action/options.h"
 #include "google/options.h"
 #include "sync/sync.h"
 
@@ -16,6 +17,8 @@ void settings_apply_log_level(const json_t *config);
 struct google_options settings_for_google(const json_t *config);
 
 struct sync_options settings_for_sync(const json_t *config);
+
+struct action_options settings_for_action(const json_t *table);
 
 struct table_options settings_for_table(const json_t *config, const json_t *table,
                                         int64_t run_started);

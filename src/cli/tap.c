@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/timestamp.h"
+#include "cli/after_read.h"
 #include "cli/bucket.h"
 #include "cli/config_schema.h"
 #include "cli/document.h"
@@ -139,7 +140,7 @@ bool tap_open_store(struct tap *tap, struct error *error)
 {
     const char *bucket = json_string_value(json_object_get(tap->config, "bucket"));
     tap->store = bucket_open(bucket, &tap->google, error);
-    return tap->store != NULL;
+    return tap->store && after_read_check(tap, error);
 }
 
 bool tap_load_state(struct tap *tap, const char *path, struct error *error)

@@ -2,10 +2,15 @@
 
 #include <string.h>
 
-static json_t *unwrap(json_t *document)
+bool state_is_message(const json_t *document)
 {
     const char *type = json_string_value(json_object_get(document, "type"));
-    if (type && strcmp(type, "STATE") == 0)
+    return type && strcmp(type, "STATE") == 0;
+}
+
+static json_t *unwrap(json_t *document)
+{
+    if (state_is_message(document))
         return json_object_get(document, "value");
     json_t *of_meltano = json_object_get(document, "singer_state");
     return of_meltano ? of_meltano : document;

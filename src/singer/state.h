@@ -14,3 +14,6 @@ const json_t *state_bookmark(const json_t *state, const char *stream);
 
 /* Takes over `bookmark`. */
 void state_set_bookmark(json_t *state, const char *stream, json_t *bookmark);
+
+/* Whether it is a STATE message, as a tap prints it, and not the state that a target prints. */
+bool state_is_message(const json_t *document);

@@ -1,6 +1,9 @@
 #include "sync/table.h"
 
+#include <stdlib.h>
+
 #include "base/log.h"
+#include "base/memory.h"
 #include "format/listing.h"
 #include "record/columns/saved.h"
 #include "record/settle.h"
@@ -63,6 +66,42 @@ static bool set_key_and_selection(struct table *table, struct error *error)
     return true;
 }
 
+/* Once a file is moved or deleted its name can come back, and must not replace the first's rows. */
+static json_t *default_key(const struct table *table, bool has_generation)
+{
+    const struct stream_column *own = table->shape.stream.columns;
+    return json_pack("[s,s*,s]", own[ORIGIN_FILE_PATH].name,
+                     has_generation ? own[ORIGIN_FILE_GENERATION].name : NULL,
+                     own[ORIGIN_ROW_NUMBER].name);
+}
+
+/* The destination's table was made with the key in the bookmark, and few targets alter one. */
+static bool check_default_key(const struct table *table, const json_t *bookmark,
+                              struct error *error)
+{
+    const json_t *sent = json_object_get(bookmark, "key_properties");
+    if (table->options.shape.primary_keys || json_array_size(sent) == 0 ||
+        !json_equal(chosen_key(table), table->configured_key) ||
+        json_equal(sent, table->configured_key))
+        return true;
+    bool removes_files = table->options.plan.removes_files;
+    json_t *key_of_moved = default_key(table, true);
+    bool is_refused = removes_files || json_equal(sent, key_of_moved);
+    json_decref(key_of_moved);
+    if (!is_refused)
+        return true;
+    char *before = memory_require(json_dumps(sent, JSON_COMPACT));
+    char *now = memory_require(json_dumps(table->configured_key, JSON_COMPACT));
+    error_write(error, ERROR_CONFIG,
+                "rows were sent with the key %s, and %s after_read move or delete the default is "
+                "%s; set primary_keys to the first, or change the destination's key and set the "
+                "second",
+                before, removes_files ? "with" : "without", now);
+    free(before);
+    free(now);
+    return false;
+}
+
 bool table_describe(struct table *table, struct error *error)
 {
     struct shape *shape = &table->shape;
@@ -70,11 +109,9 @@ bool table_describe(struct table *table, struct error *error)
         !check_combinations(&table->options, error) || !settle_promoted_types(shape, error) ||
         !reading_check(&table->options.reading, error))
         return false;
-    const struct stream_column *own = shape->stream.columns;
-    table->configured_key =
-        shape->options.primary_keys
-            ? json_deep_copy(shape->options.primary_keys)
-            : json_pack("[s,s]", own[ORIGIN_FILE_PATH].name, own[ORIGIN_ROW_NUMBER].name);
+    table->configured_key = shape->options.primary_keys
+                                ? json_deep_copy(shape->options.primary_keys)
+                                : default_key(table, table->options.plan.removes_files);
     shape->stream.is_full_table = table->options.plan.cursor == CURSOR_NONE;
     if (table->options.has_file_log)
         file_log_describe(&table->file_log, table_name(table));
@@ -103,6 +140,11 @@ bool table_apply_catalog(struct table *table, const json_t *catalog, struct erro
     const json_t *entry;
     if (!catalog_apply_stream(catalog, &table->shape.stream, &entry, error))
         return false;
+    if (entry && table->shape.stream.is_full_table && table->options.plan.removes_files)
+        return error_set(error, ERROR_CONFIG,
+                         "stream %s: a FULL_TABLE refresh needs every file, but after_read takes "
+                         "them away; use INCREMENTAL, or remove after_read",
+                         table_name(table));
     table->catalog_entry = json_incref((json_t *)entry);
     if (entry && !table_has_columns(table) && !set_key_and_selection(table, error))
         return false;
@@ -153,7 +195,8 @@ bool table_resume(struct table *table, struct store *store, const json_t *bookma
     options->replication_key = table->shape.stream.replication_key;
     options->is_full_refresh = table->shape.stream.is_full_table;
     table->plan = plan_open(options, store, bookmark, error);
-    return table->plan && (!table_has_columns(table) || load_columns(table, bookmark, error));
+    return table->plan && check_default_key(table, bookmark, error) &&
+           (!table_has_columns(table) || load_columns(table, bookmark, error));
 }
 
 static void warn_of_changed_types(const struct table *table, const json_t *columns)

@@ -66,6 +66,11 @@ class Folder:
             os.utime(path, ns=(nanoseconds + time.microsecond * 1000,) * 2)
         return path
 
+    @property
+    def contents(self):
+        files = (path for path in self.path.rglob("*") if path.is_file())
+        return dict(sorted((str(path.relative_to(self.path)), path.read_bytes()) for path in files))
+
     def config(self, top=None, **table):
         """A config with one table, `events`."""
         return {"bucket": str(self.path), "tables": [{"name": "events"} | table]} | (top or {})

@@ -5,25 +5,10 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "source/files/cursor/bookmark.h"
 #include "source/files/cursor/changes.h"
 #include "source/files/cursor/first_days.h"
-#include "source/files/select/survey.h"
+#include "source/files/plan_internal.h"
 #include "source/files/select/zone.h"
-
-struct plan {
-    struct plan_options options; /* with the cursor decided */
-    struct store *store;
-    struct filter *filter;
-    struct partition_filter *partition_filter;
-    bool is_filter_dated;
-    struct calendar calendar;
-    struct bookmark bookmark;
-    struct cursor cursor;
-    json_t *replaced; /* the bookmark that RESET_EVERYTHING replaces, or NULL */
-    bool was_reset;
-    bool has_no_position;
-};
 
 static bool choose_cursor(struct plan *plan, struct error *error)
 {

@@ -91,6 +91,11 @@ static bool push(struct reading *reading, struct input *stored, char *path, stru
     reading->depth++;
     if (!layer_open(top(reading), stored, path, may_be_archive, error))
         return false;
+    if (top(reading)->members && reading->depth == 1 && reading->options->refuses_hidden_archives &&
+        !format_is_archive_name(path))
+        return error_set(error, ERROR_DATA,
+                         "it is an archive, and deleting it could lose members that are not read; "
+                         "name it as one, such as .zip, or set after_read.allow_partial");
     return !top(reading)->members || reading->depth <= MOST_NESTED_ARCHIVES ||
            error_set(error, ERROR_LIMIT, "it is past the limit of %d archives inside one another",
                      MOST_NESTED_ARCHIVES);

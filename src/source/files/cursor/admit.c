@@ -198,12 +198,26 @@ static enum verdict age_or(const struct cursor *cursor, const struct object *fil
     return age == VERDICT_READ ? other : age;
 }
 
+static const enum verdict remembered[ENTRY_KINDS] = {[ENTRY_READ] = VERDICT_ALREADY_READ,
+                                                     [ENTRY_SKIPPED] = VERDICT_SKIPPED,
+                                                     [ENTRY_PASSED_OVER] = VERDICT_PASSED_OVER};
+
+enum verdict cursor_judge(struct cursor *cursor, const struct folder *folder,
+                          const struct object *file)
+{
+    bool is_by_name;
+    const struct entry *entry = recall(cursor, file, &is_by_name);
+    if (entry && entry->kind != ENTRY_OWED)
+        return remembered[entry->kind];
+    if (is_forgettable(cursor, file))
+        return age_or(cursor, file, VERDICT_FORGOTTEN);
+    bool is_new = entry || file->is_unfinalized || !is_behind(cursor, folder, file);
+    return age_or(cursor, file, is_new ? VERDICT_READ : VERDICT_BELOW_CURSOR);
+}
+
 enum verdict cursor_admit(struct cursor *cursor, struct folder *folder, const struct object *file,
                           enum verdict selection)
 {
-    static const enum verdict remembered[ENTRY_KINDS] = {[ENTRY_READ] = VERDICT_ALREADY_READ,
-                                                         [ENTRY_SKIPPED] = VERDICT_SKIPPED,
-                                                         [ENTRY_PASSED_OVER] = VERDICT_PASSED_OVER};
     bool is_by_name;
     struct entry *entry = recall(cursor, file, &is_by_name);
     bool is_selected = selection == VERDICT_READ;

@@ -4,6 +4,7 @@
 #include "source/files/select/zone.h"
 
 #define MOST_PERIODS 100000
+#define DAYS_AHEAD 731
 
 static bool check_name(struct calendar *calendar, const struct plan_options *options,
                        const char *text, struct token_usage *usage, struct error *error)
@@ -41,6 +42,7 @@ bool calendar_init(struct calendar *calendar, const struct plan_options *options
         .lookback_offset = earlier < offset ? earlier : offset,
         .start = TIMESTAMP_NONE,
         .first_day = TIMESTAMP_NONE,
+        .looks_ahead = options->is_for_review,
     };
     if (options->start_date != TIMESTAMP_NONE)
         calendar->start = options->start_date + zone_offset(options->timezone, options->start_date);
@@ -112,6 +114,16 @@ static bool open_periods(const struct calendar *calendar, struct position *posit
                      calendar->setting, text, timestamp_text(first).text, MOST_PERIODS);
 }
 
+static bool open_days_to_come(const struct calendar *calendar, struct position *position,
+                              const char *text, struct error *error)
+{
+    int64_t span = (DAYS_AHEAD + calendar->farthest_days) * DAY;
+    if (span > MOST_PERIODS * calendar->period)
+        span = MOST_PERIODS * calendar->period;
+    int64_t now = calendar->now.wall;
+    return !calendar->looks_ahead || open_periods(calendar, position, text, now, now + span, error);
+}
+
 static bool open_names(struct calendar *calendar, struct position *position, struct error *error)
 {
     int64_t now = calendar->now.wall;
@@ -125,6 +137,7 @@ static bool open_names(struct calendar *calendar, struct position *position, str
     for (size_t i = 0; i < calendar->names.count; i++) {
         const char *text = calendar->names.items[i];
         if (!open_periods(calendar, position, text, from, now, error) ||
+            !open_days_to_come(calendar, position, text, error) ||
             (goes_back &&
              !open_periods(calendar, position, text, calendar->start, first_day - SECOND, error)))
             return false;

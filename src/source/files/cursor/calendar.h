@@ -19,6 +19,7 @@ struct calendar {
     int64_t first_day; /* the first ever opened; set it before calendar_open_folders lowers it */
 
     bool is_full_refresh;   /* such a run does not go back to the first day */
+    bool looks_ahead;       /* the folders of the days to come are opened too */
     bool has_earlier_start; /* the days before the first are still to be opened */
 };
 

@@ -57,7 +57,7 @@ static bool differs(const json_t *before, const json_t *now, const char *setting
 }
 
 /* A filter that only one side has counts too, so later versions can add theirs when it is set. */
-static const char *first_change(json_t *before, json_t *now)
+const char *changes_find(json_t *before, json_t *now)
 {
     json_t *sides[] = {now, before};
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
@@ -130,7 +130,7 @@ void changes_apply(struct position *position, const struct plan_options *options
     } else if (position->selection) {
         bool is_age_wider =
             position->max_age && (!options->max_age || options->max_age > position->max_age);
-        const char *setting = first_change(position->selection, now);
+        const char *setting = changes_find(position->selection, now);
         /* Only a ledger can tell the files that were too old from those that it read. */
         if (!setting && is_age_wider && options->cursor != CURSOR_LEDGER)
             setting = "max_age";

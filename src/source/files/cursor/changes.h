@@ -7,3 +7,6 @@
  * options->cursor is not CURSOR_DEFAULT. A change of timestamp_mode is left to the listing. */
 void changes_apply(struct position *position, const struct plan_options *options,
                    const char *bucket);
+
+/* The first setting in which two positions' selections differ, borrowed from one, or NULL. */
+const char *changes_find(json_t *before, json_t *now);

@@ -39,6 +39,10 @@ void cursor_note_clock(struct cursor *cursor, int64_t listing_began);
 enum verdict cursor_admit(struct cursor *cursor, struct folder *folder, const struct object *file,
                           enum verdict selection);
 
+/* The same verdict on a selected file, with nothing noted or queued. */
+enum verdict cursor_judge(struct cursor *cursor, const struct folder *folder,
+                          const struct object *file);
+
 /* Once every listing is complete: drops what need not be remembered, and orders the queue. */
 void cursor_settle(struct cursor *cursor, const struct calendar *calendar);
 

@@ -53,17 +53,22 @@ void folders_arrange(struct folders *folders)
     }
 }
 
-struct folder *folders_lister_of(const struct folders *folders, const char *object_name)
+size_t folders_find_open(const struct folders *folders, const char *name)
 {
     size_t low = 0;
     for (size_t high = folders->open_count; high - low > 1;) {
         size_t middle = low + (high - low) / 2;
-        if (strcmp(folders->open[middle]->name, object_name) <= 0)
+        if (strcmp(folders->open[middle]->name, name) <= 0)
             low = middle;
         else
             high = middle;
     }
-    return folders->open[low]->lister;
+    return low;
+}
+
+struct folder *folders_lister_of(const struct folders *folders, const char *object_name)
+{
+    return folders->open[folders_find_open(folders, object_name)]->lister;
 }
 
 void folders_free(struct folders *folders)

@@ -20,6 +20,7 @@ struct folder {
     bool has_unread;
     bool has_entries;
     bool has_skipped;
+    bool has_read;
     bool is_forgotten;
 };
 
@@ -41,6 +42,9 @@ struct folder *folders_get(struct folders *folders, const char *name);
 
 /* Sorts them and chooses the listers, so that no object is listed twice. Nothing is added after. */
 void folders_arrange(struct folders *folders);
+
+/* The position among the open folders of the last that sorts at or before `name`, else 0. */
+size_t folders_find_open(const struct folders *folders, const char *name);
 
 /* The folder whose listing showed this object. */
 struct folder *folders_lister_of(const struct folders *folders, const char *object_name);

@@ -24,20 +24,24 @@ static void drop_absent_files(struct position *position)
             continue;
         }
         folder->has_entries = true;
+        folder->has_read |= entry->kind == ENTRY_READ && entry->is_listed;
         if (entry->kind == ENTRY_SKIPPED && (entry->is_listed || folder->was_listed_in_part))
             folder->has_skipped = true;
     }
 }
 
-/* A folder with a skipped file stays open, so that the file can be replaced or tried again. */
+/* A folder with a skipped file stays open, so that the file can be replaced or tried again. So does
+ * one with a file that is still to be moved or deleted. */
 static void finish_folders(struct cursor *cursor, const struct calendar *calendar)
 {
     struct position *position = &cursor->position;
     for (size_t i = 0; i < position->folders.open_count; i++) {
         struct folder *folder = position->folders.open[i];
         const struct folder *lister = folder->lister;
+        bool has_work = lister->has_unread || lister->has_skipped ||
+                        (lister->has_read && cursor->options->removes_files);
         /* A fixed folder goes on listing whatever lies in it. */
-        if ((lister->is_fixed || (!lister->has_unread && !lister->has_skipped)) &&
+        if ((lister->is_fixed || !has_work) &&
             calendar_is_past(calendar, position, folder, cursor->listing_began))
             folder->is_open = false;
     }

@@ -177,3 +177,10 @@ bool filter_test(struct filter *filter, const char *name, size_t folder_size, en
     }
     return true;
 }
+
+bool filter_excludes(struct filter *filter, const char *name)
+{
+    bool matches;
+    struct error undecided;
+    return test_any(filter, &filter->excluded, name, 0, &matches, &undecided) && matches;
+}

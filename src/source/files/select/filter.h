@@ -13,3 +13,6 @@ void filter_free(struct filter *filter);
  * match that cannot be decided within the limits is an error. */
 bool filter_test(struct filter *filter, const char *name, size_t folder_size, enum verdict *verdict,
                  struct error *error);
+
+/* Whether exclude_pattern is sure to match, whatever the other filters say. */
+bool filter_excludes(struct filter *filter, const char *name);

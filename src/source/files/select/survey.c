@@ -24,7 +24,7 @@ static const struct folders *folders_of(const struct survey *survey)
 }
 
 /* The second kind is what Hadoop's connectors leave. */
-static bool is_folder_marker(const struct object *object)
+bool survey_is_folder_marker(const struct object *object)
 {
     struct view name = view_of(object->name);
     return name.size == 0 || view_ends_with(name, VIEW("/")) ||
@@ -32,20 +32,19 @@ static bool is_folder_marker(const struct object *object)
 }
 
 /* A glob looks at the name below the folder, so each folder that holds the file has its say. */
-static bool test_filters(const struct visit *visit, const char *name, enum verdict *verdict,
-                         struct error *error)
+bool survey_test_filters(const struct survey *survey, size_t first, const char *name,
+                         enum verdict *verdict, struct error *error)
 {
-    const struct folders *folders = folders_of(visit->survey);
-    const struct folder *lister = folders->open[visit->first];
-    size_t end =
-        visit->survey->cursor->options->file_globs.count ? folders->open_count : visit->first + 1;
+    const struct folders *folders = folders_of(survey);
+    const struct folder *lister = folders->open[first];
+    size_t end = survey->cursor->options->file_globs.count ? folders->open_count : first + 1;
     *verdict = VERDICT_GLOB;
-    for (size_t i = visit->first;
+    for (size_t i = first;
          i < end && folders->open[i]->lister == lister && *verdict == VERDICT_GLOB; i++) {
         const char *folder = folders->open[i]->name;
         if (folders_cover(folders, folder, name) &&
-            !filter_test(visit->survey->filter, name, folders->are_objects ? 0 : strlen(folder),
-                         verdict, error))
+            !filter_test(survey->filter, name, folders->are_objects ? 0 : strlen(folder), verdict,
+                         error))
             return false;
     }
     return true;
@@ -95,10 +94,11 @@ static bool visit_object(void *context, const struct object *object, struct erro
     struct cursor *cursor = survey->cursor;
     if (++survey->object_count % PROGRESS_OBJECTS == 0)
         log_info("%s: listed %zu objects so far", cursor->options->table, survey->object_count);
-    if (is_folder_marker(object))
+    if (survey_is_folder_marker(object))
         return tell(cursor->queue.onlooker, object, VERDICT_FOLDER_MARKER, error);
     enum verdict verdict;
-    if (!stop_check(NULL, error) || !test_filters(visit, object->name, &verdict, error))
+    if (!stop_check(NULL, error) ||
+        !survey_test_filters(survey, visit->first, object->name, &verdict, error))
         return false;
     survey->has_match |= verdict == VERDICT_READ;
     if (visit->seeks_match_only)

@@ -19,3 +19,9 @@ struct survey {
 };
 
 bool survey_run(struct survey *survey, struct error *error);
+
+bool survey_is_folder_marker(const struct object *object);
+
+/* The patterns' verdict on a name in the lister that is at `first` among the open folders. */
+bool survey_test_filters(const struct survey *survey, size_t first, const char *name,
+                         enum verdict *verdict, struct error *error);

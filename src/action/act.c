@@ -1,0 +1,218 @@
+#include "action/act.h"
+
+#include <stdlib.h>
+
+#include "action/claimants.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/stop.h"
+#include "format/format.h"
+#include "io/output.h"
+#include "source/files/review.h"
+
+#define PROGRESS_FILES 10000
+
+/* One table's turn. */
+struct turn {
+    struct store *store;
+    const struct claimants *claimants;
+    const struct claimant *actor;
+    struct transfer_batch batch;
+
+    enum standing *standings; /* of the file at hand, for each claimant */
+    size_t due_count;
+    size_t unread_count;
+    size_t archive_count;
+    size_t awaited_count;
+    const struct claimant *first_awaited;
+};
+
+static bool check_unread_there(const struct turn *turn, const struct rule *rule,
+                               const char *to_name, struct error *error)
+{
+    char *name = rule_name_in_source(rule, turn->store, to_name);
+    bool ok = true;
+    for (size_t i = 0; name && ok && i < turn->claimants->count; i++) {
+        const struct claimant *claimant = &turn->claimants->items[i];
+        bool is_selected;
+        ok = review_selects(claimant->plan, name, &is_selected, error) &&
+             (!is_selected || error_set(error, ERROR_CONFIG,
+                                        "the table %s would read the copy %s%s; choose another "
+                                        "after_read.destination",
+                                        claimant->rule->plan.table, turn->store->root, name));
+    }
+    free(name);
+    return ok;
+}
+
+static bool add_copy(const struct turn *turn, const struct claimant *claimant,
+                     struct transfer *transfer)
+{
+    const struct rule *rule = claimant->rule;
+    const struct object *file = &transfer->file;
+    if (!action_copies(rule->action.kind))
+        return true;
+    /* Never the time of processing, by which a repeat would make another copy. */
+    int64_t time = rule->plan.timestamp_mode == TIMESTAMP_UPDATED ? file->updated : file->created;
+    struct buffer name = {0};
+    bool ok = rule_name_copy(rule, claimant->parameters, file->name, time, &name, &transfer->error);
+    if (ok) {
+        const struct transfer_copy *copy =
+            transfer_add_copy(transfer, rule->to, buffer_text(&name));
+        ok = check_unread_there(turn, rule, copy->names[0], &transfer->error) &&
+             check_unread_there(turn, rule, copy->names[1], &transfer->error);
+    }
+    buffer_free(&name);
+    return ok;
+}
+
+/* A file that is about to go must first have the copies that other tables want of it. */
+static struct transfer *plan_transfer(struct turn *turn, const struct object *file)
+{
+    struct transfer *transfer = transfer_batch_start(&turn->batch, turn->store, file);
+    bool ok = add_copy(turn, turn->actor, transfer);
+    for (size_t i = 0; ok && transfer->removes && i < turn->claimants->count; i++) {
+        const struct claimant *claimant = &turn->claimants->items[i];
+        if (claimant != turn->actor && turn->standings[i] == STANDING_READ)
+            ok = add_copy(turn, claimant, transfer);
+    }
+    if (!ok)
+        transfer->result = TRANSFER_FAILED;
+    return transfer;
+}
+
+static bool ask_others(struct turn *turn, const struct object *file, bool *is_awaited,
+                       struct error *error)
+{
+    *is_awaited = false;
+    for (size_t i = 0; !*is_awaited && i < turn->claimants->count; i++) {
+        const struct claimant *claimant = &turn->claimants->items[i];
+        if (claimant == turn->actor)
+            continue;
+        if (!review_file(claimant->plan, file, &turn->standings[i], error))
+            return error_prefix(error, "table %s", claimant->rule->plan.table);
+        *is_awaited = turn->standings[i] == STANDING_UNREAD;
+        if (*is_awaited && turn->awaited_count++ == 0)
+            turn->first_awaited = claimant;
+    }
+    return true;
+}
+
+static bool consider(void *context, const struct object *file, struct error *error)
+{
+    struct turn *turn = context;
+    const struct rule *rule = turn->actor->rule;
+    enum standing standing;
+    bool is_awaited;
+    if (!stop_check(NULL, error) || !review_file(turn->actor->plan, file, &standing, error))
+        return false;
+    turn->unread_count += standing == STANDING_UNREAD;
+    if (standing != STANDING_READ)
+        return true;
+    if (!ask_others(turn, file, &is_awaited, error))
+        return false;
+    if (is_awaited)
+        return true;
+    if (action_spares_archives(&rule->action) && format_is_archive_name(file->name)) {
+        turn->archive_count++;
+        return true;
+    }
+    if (++turn->due_count % PROGRESS_FILES == 0)
+        log_info("%s: files to %s so far: %zu", rule->plan.table, action_names[rule->action.kind],
+                 turn->due_count);
+    return transfer_batch_add(&turn->batch, plan_transfer(turn, file), error);
+}
+
+static bool visit_place(struct turn *turn, const char *place, struct error *error)
+{
+    struct store *store = turn->store;
+    if (turn->actor->rule->plan.objects.count == 0)
+        return store->list(
+            store, &(struct listing){.prefix = place, .visit = consider, .context = turn}, error);
+    struct object file;
+    int64_t asked_at;
+    return store->stat(store, place, &file, &asked_at, error) ? consider(turn, &file, error)
+                                                              : error->kind == ERROR_GONE;
+}
+
+static void append_count(struct buffer *text, size_t count, const char *what)
+{
+    if (count)
+        buffer_format(text, ", %zu %s", count, what);
+}
+
+static void log_summary(const struct turn *turn)
+{
+    static const char *const done[ACTION_KINDS] = {
+        [ACTION_COPY] = "copied", [ACTION_MOVE] = "moved", [ACTION_DELETE] = "deleted"};
+    const struct transfer_batch *batch = &turn->batch;
+    size_t count = batch->counts[TRANSFER_DONE];
+    struct buffer text = {0};
+    buffer_format(&text, "%zu file%s %s%s", count, count == 1 ? "" : "s",
+                  batch->is_dry_run ? "would be " : "", done[batch->kind]);
+    append_count(&text, batch->counts[TRANSFER_NEEDLESS], "copied before");
+    append_count(&text, batch->counts[TRANSFER_GONE], "gone or replaced meanwhile");
+    append_count(&text, batch->counts[TRANSFER_FAILED], "failed");
+    append_count(&text, turn->unread_count, "unread or skipped");
+    append_count(&text, turn->awaited_count, "kept for other tables");
+    if (turn->first_awaited)
+        buffer_format(&text, " (the first for %s%s)", turn->first_awaited->rule->plan.table,
+                      turn->first_awaited->has_other_values ? ", with other parameters" : "");
+    if (turn->archive_count)
+        log_warning("%s: archives that are kept, since they may have members that were not read: "
+                    "%zu; use move, or set after_read.allow_partial to true",
+                    batch->table, turn->archive_count);
+    log_info("%s: %s", batch->table, buffer_text(&text));
+    buffer_free(&text);
+}
+
+static enum error_kind take_turn(const struct claimants *claimants, const struct claimant *actor,
+                                 struct store *store, const struct act_options *options)
+{
+    struct turn turn = {
+        .store = store,
+        .claimants = claimants,
+        .actor = actor,
+        .batch = {.table = actor->rule->plan.table,
+                  .kind = actor->rule->action.kind,
+                  .threads = options->threads,
+                  .is_dry_run = options->is_dry_run,
+                  .listener = options->listener},
+        .standings = memory_new(claimants->count, sizeof *turn.standings),
+    };
+    struct error error;
+    struct error later;
+    bool ok = true;
+    for (size_t i = 0; ok && i < actor->places.count; i++)
+        ok = visit_place(&turn, actor->places.items[i], &error);
+    /* What was found due is so whether or not the listing came to its end. */
+    ok = transfer_batch_flush(&turn.batch, ok ? &error : &later) && ok;
+    if (!ok && error.kind != ERROR_INTERRUPTED)
+        log_error("%s: %s", turn.batch.table, error.message);
+    log_summary(&turn);
+    free(turn.standings);
+    return ok ? turn.batch.failure : error.kind;
+}
+
+bool act_run(const struct rule *rules, size_t count, struct store *store, const json_t *state,
+             const struct act_options *options, struct error *error)
+{
+    struct claimants claimants = {0};
+    if (!claimants_open(&claimants, rules, count, store, state, error)) {
+        claimants_free(&claimants);
+        return false;
+    }
+    *error = (struct error){0};
+    for (enum action_kind kind = ACTION_COPY; kind < ACTION_KINDS; kind++) {
+        for (size_t i = 0; i < count && !stop_signal(); i++) {
+            if (!claimants.items[i].acts || rules[i].action.kind != kind ||
+                (options->listener && output_is_broken()))
+                continue;
+            enum error_kind failure = take_turn(&claimants, &claimants.items[i], store, options);
+            if (failure != ERROR_NONE && error->kind != ERROR_CONFIG)
+                error->kind = failure;
+        }
+    }
+    claimants_free(&claimants);
+    return error->kind == ERROR_NONE;
+}

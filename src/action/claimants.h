@@ -1,0 +1,32 @@
+/* Everyone who has a say in a file's fate: each table, once for each set of parameter values that
+ * the state knows. */
+#pragma once
+
+#include "action/rule.h"
+
+struct claimant {
+    const struct rule *rule;
+    json_t *parameters;
+    struct plan *plan;
+    struct texts places; /* to act in; none unless it is wanted, under this run's parameters */
+    bool acts;
+    bool has_other_values; /* of the parameters than this run */
+};
+
+/* Zeroed is valid. */
+struct claimants {
+    struct claimant *items; /* the first are the rules', in order */
+    size_t count;
+    size_t capacity;
+};
+
+/* Refuses a destination that a table would read. Failures are ERROR_CONFIG and name the table. */
+bool claimants_check(const struct rule *rules, size_t count, struct store *store,
+                     struct error *error);
+
+/* Refuses a bookmark of another shard, or one to act on that is of another selection. Free the
+ * claimants either way. */
+bool claimants_open(struct claimants *claimants, const struct rule *rules, size_t count,
+                    struct store *store, const json_t *state, struct error *error);
+
+void claimants_free(struct claimants *claimants);

@@ -1,0 +1,38 @@
+/* A table's after_read. The texts are borrowed; NULL is unset. */
+#pragma once
+
+#include <stdbool.h>
+
+/* In the order in which tables act, so that no file is gone before another table has copied it. */
+enum action_kind {
+    ACTION_NONE,
+    ACTION_COPY,
+    ACTION_MOVE,
+    ACTION_DELETE,
+    ACTION_KINDS,
+};
+
+extern const char *const action_names[ACTION_KINDS];
+
+struct action_options {
+    enum action_kind kind;
+    const char *destination;
+    bool allows_partial;
+    const char *partial_cause; /* why a part of a file may not reach the target */
+};
+
+static inline bool action_copies(enum action_kind kind)
+{
+    return kind == ACTION_COPY || kind == ACTION_MOVE;
+}
+
+static inline bool action_removes(enum action_kind kind)
+{
+    return kind == ACTION_MOVE || kind == ACTION_DELETE;
+}
+
+/* An archive may have members that were not read. */
+static inline bool action_spares_archives(const struct action_options *options)
+{
+    return options->kind == ACTION_DELETE && !options->allows_partial;
+}

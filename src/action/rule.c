@@ -1,0 +1,190 @@
+#include "action/rule.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "format/format.h"
+#include "source/files/review.h"
+#include "source/files/select/tokens.h"
+#include "source/files/select/zone.h"
+
+#define PARTIAL_REMEDY "; use move, or set after_read.allow_partial to true"
+
+const char *const action_names[ACTION_KINDS] = {
+    [ACTION_COPY] = "copy", [ACTION_MOVE] = "move", [ACTION_DELETE] = "delete"};
+
+static bool expand(const struct rule *rule, const json_t *parameters, const char *text,
+                   int64_t time, struct buffer *out, struct error *error)
+{
+    struct token_values values = {time + zone_offset(rule->plan.timezone, time), time, parameters};
+    return tokens_expand(out, text, &values, &(struct token_usage){0}, error);
+}
+
+static bool expand_for_now(const struct rule *rule, const char *text, struct buffer *out,
+                           struct error *error)
+{
+    out->size = 0;
+    return expand(rule, rule->plan.parameters, text, rule->plan.run_started, out, error);
+}
+
+static bool is_plain_folder(const char *folder)
+{
+    char *enclosed = memory_format("/%s", folder);
+    bool is_plain =
+        !strstr(enclosed, "//") && !strstr(enclosed, "/./") && !strstr(enclosed, "/../");
+    free(enclosed);
+    return is_plain && !strpbrk(folder, "\r\n");
+}
+
+bool rule_name_copy(const struct rule *rule, const json_t *parameters, const char *name,
+                    int64_t time, struct buffer *out, struct error *error)
+{
+    bool ok = expand(rule, parameters, rule->to_folder, time, out, error);
+    if (*rule->to_folder && !view_ends_with(buffer_view(out), VIEW("/")))
+        buffer_append_byte(out, '/');
+    if (ok && !is_plain_folder(buffer_text(out)))
+        ok = error_set(error, ERROR_CONFIG,
+                       "the folder \"%s\" has a line break, or a part that is empty, . or ..; "
+                       "correct it, and write {date} where Meltano would erase ${date}",
+                       out->data);
+    buffer_append(out, view_of(name));
+    return ok || error_prefix(error, "after_read.destination \"%s\"", rule->action.destination);
+}
+
+char *rule_name_in_source(const struct rule *rule, const struct store *store, const char *to_name)
+{
+    char *path = memory_format("%s%s", rule->to->root, to_name);
+    bool is_inside = view_starts_with(view_of(path), view_of(store->root));
+    char *name = is_inside ? memory_format("%s", path + strlen(store->root)) : NULL;
+    free(path);
+    return name;
+}
+
+/* The folder "in" also takes "invoices/", which is seldom meant and here cannot be undone. */
+static bool check_folders(const struct rule *rule, struct error *error)
+{
+    struct buffer name = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < rule->plan.folders.count; i++) {
+        const char *folder = rule->plan.folders.items[i];
+        ok = expand_for_now(rule, folder, &name, error) ||
+             error_prefix(error, "folder \"%s\"", folder);
+        if (ok && !view_ends_with(buffer_view(&name), VIEW("/")))
+            ok = error_set(error, ERROR_CONFIG,
+                           "after_read %s would take every name that starts with the folder "
+                           "\"%s\"; end it with /, or leave out folder for the whole bucket",
+                           action_names[rule->action.kind], folder);
+    }
+    buffer_free(&name);
+    return ok;
+}
+
+/* Also for a pattern such as \.zip$. */
+static const char *find_archive(struct texts texts)
+{
+    for (size_t i = 0; i < texts.count; i++) {
+        struct view text = view_of(texts.items[i]);
+        text.size -= view_ends_with(text, VIEW("$"));
+        char *name = memory_copy_text(text);
+        bool is_archive = format_is_archive_name(name);
+        free(name);
+        if (is_archive)
+            return texts.items[i];
+    }
+    return NULL;
+}
+
+static bool check_whole_delivery(const struct rule *rule, struct error *error)
+{
+    if (rule->action.partial_cause)
+        return error_set(
+            error, ERROR_CONFIG,
+            "after_read delete would lose what is not delivered, since %s" PARTIAL_REMEDY,
+            rule->action.partial_cause);
+    const struct texts all[] = {rule->plan.objects, rule->plan.file_globs,
+                                rule->plan.file_patterns};
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        const char *archive = find_archive(all[i]);
+        if (archive)
+            return error_set(error, ERROR_CONFIG,
+                             "after_read delete would lose the members of the archive \"%s\" that "
+                             "are not read" PARTIAL_REMEDY,
+                             archive);
+    }
+    return true;
+}
+
+static bool check_destination(const struct rule *rule, struct error *error)
+{
+    const struct action_options *action = &rule->action;
+    if (!action_copies(action->kind))
+        return !action->destination ||
+               error_set(error, ERROR_CONFIG,
+                         "after_read delete keeps no copy; remove destination, or use move");
+    if (!action->destination)
+        return error_set(error, ERROR_CONFIG,
+                         "after_read %s needs a destination; add one, such as archive/{date}/",
+                         action_names[action->kind]);
+    struct buffer name = {0};
+    bool ok = rule_name_copy(rule, rule->plan.parameters, "", rule->plan.run_started, &name, error);
+    buffer_free(&name);
+    return ok;
+}
+
+bool rule_check(const struct rule *rule, struct error *error)
+{
+    enum action_kind kind = rule->action.kind;
+    if (kind == ACTION_NONE)
+        return true;
+    if (rule->plan.cursor != CURSOR_LEDGER)
+        return error_set(error, ERROR_CONFIG,
+                         "after_read needs a ledger, since %s; remove cursor, or set it to ledger",
+                         rule->plan.cursor == CURSOR_NONE
+                             ? "a full refresh keeps no note of the files that it has read"
+                             : "no other cursor can tell that a given file was read");
+    if (action_removes(kind) && strcmp(rule->plan.format, "listing") == 0)
+        return error_set(error, ERROR_CONFIG,
+                         "after_read %s would take away files whose content file_format listing "
+                         "never reads; change one of the two",
+                         action_names[kind]);
+    return check_destination(rule, error) &&
+           (!action_removes(kind) || check_folders(rule, error)) &&
+           (!action_spares_archives(&rule->action) || check_whole_delivery(rule, error));
+}
+
+/* `place` is one of the rule's folders or objects. Only today's names are tried here; each file's
+ * own is checked again before it is copied. */
+static bool is_in_reach(const struct rule *rule, const struct store *store, const char *place,
+                        struct plan *plan)
+{
+    struct buffer from = {0};
+    struct buffer to = {0};
+    struct error reported_elsewhere;
+    bool is_reached = false;
+    if (expand_for_now(rule, place, &from, &reported_elsewhere) &&
+        rule_name_copy(rule, rule->plan.parameters, buffer_text(&from), rule->plan.run_started, &to,
+                       &reported_elsewhere)) {
+        char *name = rule_name_in_source(rule, store, buffer_text(&to));
+        is_reached = name && review_reaches(plan, name, rule->plan.objects.count == 0) &&
+                     !review_excludes(plan, name);
+        free(name);
+    }
+    buffer_free(&from);
+    buffer_free(&to);
+    return is_reached;
+}
+
+bool rule_check_against(const struct rule *rule, const struct store *store,
+                        const struct rule *other, struct plan *plan, struct error *error)
+{
+    struct texts places = rule->plan.objects.count ? rule->plan.objects : rule->plan.folders;
+    for (size_t i = 0; action_copies(rule->action.kind) && i < size_max(places.count, 1); i++) {
+        if (is_in_reach(rule, store, places.count ? places.items[i] : "", plan))
+            return error_set(error, ERROR_CONFIG,
+                             "the table %s would read what is put in after_read.destination "
+                             "\"%s\"; choose one outside its folder, or give it an exclude_pattern "
+                             "for the destination's folder",
+                             other->plan.table, rule->action.destination);
+    }
+    return true;
+}

@@ -1,0 +1,31 @@
+/* What one table does with its files once they are loaded, which may be nothing. */
+#pragma once
+
+#include "action/options.h"
+#include "source/files/plan.h"
+
+/* Everything is borrowed. */
+struct rule {
+    struct action_options action;
+    struct plan_options plan;
+    bool is_wanted; /* it is to act now; any other table only protects its files */
+
+    /* The destination, if the action copies. */
+    struct store *to;
+    const char *to_folder; /* with tokens */
+};
+
+/* The settings of one table. Fails with ERROR_CONFIG; the caller adds the table. */
+bool rule_check(const struct rule *rule, struct error *error);
+
+/* Appends the name in `to` for an object of that name and time. Call it while no other thread
+ * runs: it may set TZ for a moment. Fails with ERROR_CONFIG. */
+bool rule_name_copy(const struct rule *rule, const json_t *parameters, const char *name,
+                    int64_t time, struct buffer *out, struct error *error);
+
+/* What a name in `to` is called in `store`, or NULL if it lies outside. The caller frees it. */
+char *rule_name_in_source(const struct rule *rule, const struct store *store, const char *to_name);
+
+/* Refuses a destination in the folders of the table `other`, which `plan` reviews. */
+bool rule_check_against(const struct rule *rule, const struct store *store,
+                        const struct rule *other, struct plan *plan, struct error *error);

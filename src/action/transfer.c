@@ -1,0 +1,134 @@
+#include "action/transfer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/stop.h"
+
+/* Before the extensions, so that the copy's format can still be told by its name. */
+static char *with_generation(const char *name, int64_t generation)
+{
+    const char *slash = strrchr(name, '/');
+    const char *base = slash ? slash + 1 : name;
+    const char *end = strchrnul(base + strspn(base, "."), '.');
+    return memory_format("%.*s.%" PRId64 "%s", (int)(end - name), name, generation, end);
+}
+
+const struct transfer_copy *transfer_add_copy(struct transfer *transfer, struct store *to,
+                                              const char *name)
+{
+    for (size_t i = 0; i < transfer->copy_count; i++) {
+        const struct transfer_copy *copy = &transfer->copies[i];
+        if (strcmp(copy->to->root, to->root) == 0 && strcmp(copy->names[0], name) == 0)
+            return copy;
+    }
+    transfer->copies =
+        memory_resize(transfer->copies, transfer->copy_count + 1, sizeof *transfer->copies);
+    struct transfer_copy *copy = &transfer->copies[transfer->copy_count++];
+    *copy = (struct transfer_copy){
+        .to = to,
+        .names = {memory_format("%s", name), with_generation(name, transfer->file.generation)}};
+    return copy;
+}
+
+/* Enough to spare a copy, but no source is removed on it. A local copy keeps the file's time. */
+static bool looks_like_copy(const struct object *file, const struct object *found)
+{
+    if (found->size != file->size)
+        return false;
+    return file->has_crc32c && found->has_crc32c
+               ? found->crc32c == file->crc32c && found->created >= file->created
+               : found->generation == file->generation;
+}
+
+/* A file that stays is due in every run, so the usual case, a copy that is there, is one request.
+ * TRANSFER_DONE means that it is still to be made. */
+static enum transfer_result look_for_copy(struct transfer *transfer, struct transfer_copy *copy,
+                                          size_t worker)
+{
+    for (size_t i = 0; i < COUNT_OF(copy->names); i++) {
+        struct object found;
+        copy->chosen = i;
+        if (!copy->to->find(copy->to, worker, copy->names[i], transfer->cancelled, &found,
+                            &transfer->error))
+            return transfer->error.kind == ERROR_GONE ? TRANSFER_DONE : TRANSFER_FAILED;
+        if (looks_like_copy(&transfer->file, &found))
+            return TRANSFER_NEEDLESS;
+    }
+    return TRANSFER_DONE;
+}
+
+static enum transfer_result result_of(enum write_result result)
+{
+    return result == WRITE_DONE     ? TRANSFER_DONE
+           : result == WRITE_FAILED ? TRANSFER_FAILED
+                                    : TRANSFER_GONE;
+}
+
+static enum transfer_result make_copy(struct transfer *transfer, struct transfer_copy *copy,
+                                      size_t worker)
+{
+    struct store *store = transfer->store;
+    for (size_t i = 0; i < COUNT_OF(copy->names); i++) {
+        struct copy request = {.name = transfer->file.name,
+                               .generation = transfer->file.generation,
+                               .to = copy->to,
+                               .to_name = copy->names[i],
+                               .cancelled = transfer->cancelled};
+        copy->chosen = i;
+        enum write_result result = store->copy(store, worker, &request, &transfer->error);
+        if (result != WRITE_CONFLICT)
+            return result_of(result);
+    }
+    error_write(&transfer->error, ERROR_DATA,
+                "cannot copy %s%s: other content has the name %s%s, and also %s; move one away",
+                store->root, transfer->file.name, copy->to->root, copy->names[0], copy->names[1]);
+    return TRANSFER_FAILED;
+}
+
+static enum transfer_result remove_source(struct transfer *transfer, size_t worker)
+{
+    struct removal removal = {.name = transfer->file.name,
+                              .precondition = {IF_GENERATION, transfer->file.generation},
+                              .cancelled = transfer->cancelled};
+    enum write_result result =
+        transfer->store->remove(transfer->store, worker, &removal, &transfer->error);
+    /* That is also what a retry finds when the reply to the first attempt was lost. */
+    return result == WRITE_GONE ? TRANSFER_DONE : result_of(result);
+}
+
+static enum transfer_result perform(struct transfer *transfer, size_t worker)
+{
+    if (!stop_check(transfer->cancelled, &transfer->error))
+        return TRANSFER_FAILED;
+    for (size_t i = 0; i < transfer->copy_count; i++) {
+        struct transfer_copy *copy = &transfer->copies[i];
+        enum transfer_result result = TRANSFER_DONE;
+        if (!transfer->removes || transfer->is_dry_run)
+            result = look_for_copy(transfer, copy, worker);
+        if (result == TRANSFER_DONE && !transfer->is_dry_run)
+            result = make_copy(transfer, copy, worker);
+        if (result != TRANSFER_DONE && !(result == TRANSFER_NEEDLESS && transfer->removes))
+            return result;
+    }
+    return transfer->removes && !transfer->is_dry_run ? remove_source(transfer, worker)
+                                                      : TRANSFER_DONE;
+}
+
+void transfer_run(void *job, size_t worker)
+{
+    struct transfer *transfer = job;
+    transfer->result = perform(transfer, worker);
+}
+
+void transfer_free(struct transfer *transfer)
+{
+    for (size_t i = 0; i < transfer->copy_count; i++) {
+        free(transfer->copies[i].names[0]);
+        free(transfer->copies[i].names[1]);
+    }
+    free(transfer->copies);
+    free((char *)transfer->file.name);
+    free(transfer);
+}

@@ -1,0 +1,112 @@
+#include "cli/command_act.h"
+
+#include <stdlib.h>
+
+#include "action/act.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "cli/after_read.h"
+#include "cli/document.h"
+#include "cli/preview/shown.h"
+#include "cli/settings.h"
+#include "io/output.h"
+#include "singer/state.h"
+
+static void append_path(struct buffer *line, const char *before, const struct store *store,
+                        const char *name)
+{
+    char *path = memory_format("%s%s", store->root, name);
+    struct shown shown = shown_of(view_of(path));
+    buffer_format(line, "%s%s", before, shown.text);
+    free(shown.text);
+    free(path);
+}
+
+static bool print_transfer(enum action_kind kind, const struct transfer *transfer,
+                           struct error *error)
+{
+    struct buffer line = {0};
+    buffer_append(&line, view_of(action_names[kind]));
+    append_path(&line, " ", transfer->store, transfer->file.name);
+    for (size_t i = 0; i < transfer->copy_count; i++) {
+        const struct transfer_copy *copy = &transfer->copies[i];
+        append_path(&line, " -> ", copy->to, copy->names[copy->chosen]);
+    }
+    buffer_append_byte(&line, '\n');
+    bool is_printed = output_write_until_stopped(buffer_view(&line), error);
+    buffer_free(&line);
+    return is_printed;
+}
+
+static json_t *confirmed_state_of(json_t *document, struct error *error)
+{
+    if (!state_is_message(document))
+        return state_from_document(document, error);
+    error_write(error, ERROR_CONFIG,
+                "it is the tap's own STATE message, which does not say that the rows are stored; "
+                "act on the state that the target printed");
+    return NULL;
+}
+
+/* `only` is a table's name, or NULL for all. */
+static bool act(const struct tap *tap, const json_t *state, const char *only,
+                struct act_options options, struct error *error)
+{
+    options.threads = settings_for_sync(tap->config).pipeline.parallel_downloads;
+    struct after_read after_read = {0};
+    bool ok = after_read_open(&after_read, tap, !options.is_dry_run, error);
+    for (size_t i = 0; ok && i < after_read.count; i++) {
+        const struct table *table = &tap->tables[i];
+        after_read.rules[i].is_wanted =
+            table->shape.stream.is_selected && (!only || strcmp(only, table_name(table)) == 0);
+    }
+    ok =
+        ok && act_run(after_read.rules, after_read.count, after_read.store, state, &options, error);
+    after_read_free(&after_read);
+    return ok;
+}
+
+bool act_on_state(struct tap *tap, json_t *confirmed_state, bool is_dry_run, struct error *error)
+{
+    if (!after_read_is_set(tap))
+        return true;
+    json_t *state = confirmed_state_of(confirmed_state, error);
+    if (!state)
+        return error_prefix(error, "the target's state");
+    bool ok = act(tap, state, NULL, (struct act_options){.is_dry_run = is_dry_run}, error);
+    json_decref(state);
+    return ok;
+}
+
+static bool check_table(const struct tap *tap, const char *name, struct error *error)
+{
+    const json_t *tables = json_object_get(tap->config, "tables");
+    for (size_t i = 0; i < tap->table_count; i++) {
+        if (strcmp(name, table_name(&tap->tables[i])) == 0)
+            return settings_for_action(json_array_get(tables, i)).kind != ACTION_NONE ||
+                   error_set(error, ERROR_CONFIG,
+                             "--table %s: it has no after_read; add one to the config", name);
+    }
+    return error_set(error, ERROR_CONFIG,
+                     "--table %s: the config has no such table; give the name of one", name);
+}
+
+bool command_act(struct tap *tap, const struct arguments *arguments, struct error *error)
+{
+    json_t *document = NULL;
+    if ((arguments->table && !check_table(tap, arguments->table, error)) ||
+        !tap_load_catalog(tap, arguments->catalog, error) ||
+        !document_load(DOCUMENT_STATE, arguments->state, &document, error))
+        return false;
+    tap->state = confirmed_state_of(document, error);
+    json_decref(document);
+    if (!tap->state)
+        return error_prefix(error, "state %s", arguments->state);
+    if (!after_read_is_set(tap)) {
+        log_warning("no table has after_read, so there is nothing to do");
+        return true;
+    }
+    struct act_options options = {.is_dry_run = arguments->dry_run,
+                                  .listener = arguments->dry_run ? print_transfer : NULL};
+    return tap_open_store(tap, error) && act(tap, tap->state, arguments->table, options, error);
+}

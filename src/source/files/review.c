@@ -1,0 +1,105 @@
+#include "source/files/review.h"
+
+#include "base/memory.h"
+#include "source/files/cursor/changes.h"
+#include "source/files/plan_internal.h"
+
+const char *review_changed_setting(const struct plan *plan)
+{
+    json_t *saved = json_object_get(plan->bookmark.current, "selection");
+    return saved ? changes_find(saved, plan->cursor.position.selection) : NULL;
+}
+
+bool review_selects(struct plan *plan, const char *name, bool *is_selected, struct error *error)
+{
+    const struct folders *folders = &plan->cursor.position.folders;
+    const struct folder *lister = folders_lister_of(folders, name);
+    *is_selected = false;
+    if (!folders_cover(folders, lister->name, name))
+        return true;
+    struct survey survey = {.filter = plan->filter, .cursor = &plan->cursor};
+    enum verdict verdict;
+    if (!survey_test_filters(&survey, folders_find_open(folders, lister->name), name, &verdict,
+                             error))
+        return false;
+    *is_selected = verdict == VERDICT_READ;
+    /* What a dated filter leaves out today it may take on another day. */
+    return !*is_selected || !plan->partition_filter || plan->is_filter_dated ||
+           partition_filter_test(plan->partition_filter, name, is_selected, error);
+}
+
+/* A ledger has an entry for all that it has read. The other cursors have only their line, but a
+ * file that is newer than all that were read came in behind it. */
+static bool is_read_behind_line(const struct plan *plan, const struct object *file)
+{
+    const struct position *position = &plan->cursor.position;
+    return plan->options.cursor != CURSOR_LEDGER &&
+           cursor_mark(file, position->timestamp_mode).time <= position->reached;
+}
+
+static enum standing standing_of(const struct plan *plan, const struct object *file,
+                                 enum verdict verdict)
+{
+    switch (verdict) {
+    case VERDICT_ALREADY_READ:
+        return STANDING_READ;
+    case VERDICT_BELOW_CURSOR:
+        return is_read_behind_line(plan, file) ? STANDING_READ : STANDING_UNREAD;
+    case VERDICT_START_DATE:
+    case VERDICT_MAX_AGE:
+    case VERDICT_FORGOTTEN:
+        return STANDING_UNSELECTED;
+    default:
+        return STANDING_UNREAD;
+    }
+}
+
+bool review_file(struct plan *plan, const struct object *file, enum standing *standing,
+                 struct error *error)
+{
+    struct cursor *cursor = &plan->cursor;
+    bool is_selected;
+    *standing = STANDING_UNSELECTED;
+    if (!review_selects(plan, file->name, &is_selected, error))
+        return false;
+    if (!is_selected || survey_is_folder_marker(file))
+        return true;
+    cursor_note_clock(cursor, TIMESTAMP_NONE);
+    const struct folder *lister = folders_lister_of(&cursor->position.folders, file->name);
+    *standing = standing_of(plan, file, cursor_judge(cursor, lister, file));
+    return true;
+}
+
+bool review_reaches(const struct plan *plan, const char *name, bool is_prefix)
+{
+    const struct folders *folders = &plan->cursor.position.folders;
+    size_t at = folders_find_open(folders, name);
+    if (folders_cover(folders, folders->open[at]->lister->name, name))
+        return true;
+    at += strcmp(folders->open[at]->name, name) < 0;
+    return is_prefix && at < folders->open_count &&
+           view_starts_with(view_of(folders->open[at]->name), view_of(name));
+}
+
+bool review_excludes(struct plan *plan, const char *name)
+{
+    return filter_excludes(plan->filter, name);
+}
+
+struct texts review_places(struct plan *plan)
+{
+    const struct position *position = &plan->cursor.position;
+    const struct folders *folders = &position->folders;
+    for (size_t i = 0; i < position->ledger.count; i++) {
+        const struct entry *entry = &position->ledger.entries[i];
+        struct folder *lister = folders->items[entry->folder].lister;
+        if (lister && entry->kind == ENTRY_READ)
+            lister->has_read = true;
+    }
+    struct texts places = {.items = memory_new(folders->open_count, sizeof *places.items)};
+    for (size_t i = 0; i < folders->open_count; i++) {
+        if (folders->open[i]->has_read)
+            places.items[places.count++] = folders->open[i]->name;
+    }
+    return places;
+}

@@ -1,0 +1,30 @@
+/* What a table's bookmark says of single files. These take a plan that was opened with
+ * `is_for_review`, which also opens the dated folders of the next two years, and is never saved. */
+#pragma once
+
+#include "source/files/plan.h"
+
+enum standing {
+    STANDING_UNSELECTED, /* no run of the table will read it */
+    STANDING_READ,
+    STANDING_UNREAD, /* new, skipped or passed over */
+};
+
+/* A setting that selects other files than when the bookmark was saved, or NULL. */
+const char *review_changed_setting(const struct plan *plan);
+
+/* Whether the folders and filters take the name, today or on a day to come. */
+bool review_selects(struct plan *plan, const char *name, bool *is_selected, struct error *error);
+
+bool review_file(struct plan *plan, const struct object *file, enum standing *standing,
+                 struct error *error);
+
+/* Whether the folders hold `name` or, if it is a prefix, anything that starts with it. */
+bool review_reaches(const struct plan *plan, const char *name, bool is_prefix);
+
+/* Whether exclude_pattern is against the name. */
+bool review_excludes(struct plan *plan, const char *name);
+
+/* The folders, or exact names, in which the ledger has files that were read. The caller frees
+ * `items`; the texts last until plan_free. */
+struct texts review_places(struct plan *plan);
