@@ -1,4 +1,4 @@
-# `make` builds the tap and never installs a package. The tasks that may (demo, test, lint and
+# `make` builds the programs and never installs a package. The tasks that may (demo, test, lint and
 # others) are in scripts/tasks.mk; `make help` lists them.
 
 VERSION := 0.1.0
@@ -21,7 +21,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(LDLIBS)
 
 SOURCES := $(sort $(shell find src -name '*.c' -o -name '*.cpp'))
 OBJECTS := $(SOURCES:%=$(BUILD)/%.o)
-PROGRAMS := $(BUILD)/tap-gcs-files
+PROGRAMS := $(BUILD)/tap-gcs-files $(BUILD)/target-gcs-files
 MAN_PAGES := $(wildcard docs/*.1)
 
 .PHONY: all install uninstall clean
@@ -41,7 +41,7 @@ uninstall:
 clean:
 	$(RM) -r $(BUILD)
 
-$(BUILD)/tap-gcs-files: $(BUILD)/tap-gcs-files.c.o $(BUILD)/libtap.a
+$(PROGRAMS): %: %.c.o $(BUILD)/libtap.a
 	$(LINK)
 
 # A folder changes when a source is deleted, whose object must then leave the archive.
@@ -57,8 +57,8 @@ $(BUILD)/%.cpp.o: %.cpp Makefile | $(BUILD)/packages.found
 	@mkdir -p $(@D)
 	$(CXX) $(CXX_DIALECT) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
 
-# The assembler embeds the schema, so the compiler's dependency list lacks it.
-$(BUILD)/src/cli/config_schema.c.o: schemas/config.schema.json
+# The assembler embeds the schemas, so the compiler's dependency list lacks them.
+$(BUILD)/src/cli/config_schema.c.o: $(wildcard schemas/*.json)
 
 $(BUILD)/packages.found: scripts/packages.txt
 	@CC="$(CC)" CXX="$(CXX)" CPPFLAGS="$(CPPFLAGS)" PKG_CONFIG="$(PKG_CONFIG)" \

@@ -1,6 +1,5 @@
 /* tap-gcs-files: a Singer tap for files in Google Cloud Storage. See docs/architecture.md. */
 
-#include "base/log.h"
 #include "base/memory.h"
 #include "base/stop.h"
 #include "cli/command_act.h"
@@ -11,9 +10,9 @@ static bool run(struct tap *tap, const struct arguments *arguments, struct error
     if (arguments->command == COMMAND_HELP)
         return command_help(error);
     if (arguments->command == COMMAND_VERSION)
-        return command_version(error);
+        return command_version(&tap_program, error);
     if (arguments->command == COMMAND_ABOUT)
-        return command_about(arguments->format, error);
+        return command_about(&tap_program, arguments->format, error);
     if (!tap_read_config(tap, arguments, error))
         return false;
     if (arguments->command == COMMAND_INIT)
@@ -45,13 +44,6 @@ int main(int argc, char **argv)
     struct error error = {0};
     bool has_succeeded =
         arguments_parse(argc, argv, &arguments, &error) && run(&tap, &arguments, &error);
-    if (!has_succeeded && error.message[0])
-        log_error("%s", error.message);
     tap_free(&tap);
-
-    if (stop_signal())
-        return 128 + stop_signal();
-    if (has_succeeded)
-        return 0;
-    return error.kind == ERROR_CONFIG ? 2 : 1;
+    return program_end(has_succeeded, &error);
 }

@@ -1,4 +1,4 @@
-"""Writes the files that follow from schemas/config.schema.json. Usage: generate.py TAP"""
+"""Writes the files that follow from schemas/. Usage: generate.py TAP, with the target beside it."""
 
 import json
 import subprocess
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-NOTICE = "Written by `make generate` from schemas/config.schema.json."
+NOTICE = "Written by `make generate` from schemas/{}.schema.json."
 INTRODUCTION = """
 `null` leaves a setting unset, and an unknown one is refused. A choice may be in any letter case.
 Durations look like `90s`, `36h45m` or `7d`. [Running](running.md) says how several files and
@@ -19,13 +19,20 @@ the environment make up one config.
 MELTANO_VALUES = {"log_format": "json"}
 
 
-def about(tap: str, form: str) -> str:
-    return subprocess.check_output([tap, "--about", "--format", form], text=True)
+def about(program: str, form: str) -> str:
+    return subprocess.check_output([program, "--about", "--format", form], text=True)
 
 
 def settings_page(tap: str) -> str:
     tables = about(tap, "markdown").partition("\n## Settings\n")[2]
-    return f"# Settings\n\n<!-- {NOTICE} -->\n{INTRODUCTION}\n## Top level\n{tables}"
+    notice = NOTICE.format("config")
+    return f"# Settings\n\n<!-- {notice} -->\n{INTRODUCTION}\n## Top level\n{tables}"
+
+
+def target_settings_page(target: str) -> str:
+    table = about(target, "markdown").partition("\n## Settings\n")[2]
+    notice, guide = NOTICE.format("target"), "[The target](target.md) shows them in use."
+    return f"# Settings of the target\n\n<!-- {notice} -->\n{INTRODUCTION}{guide}\n{table}"
 
 
 def kind_of(setting: dict[str, Any]) -> str:
@@ -54,10 +61,10 @@ def meltano_settings(schema: dict[str, Any], prefix: str = "") -> Iterator[str]:
             yield from (f"  - {{label: {value}, value: {value}}}" for value in setting["enum"])
 
 
-def meltano_definition(tap: str) -> str:
-    facts = json.loads(about(tap, "json"))
+def meltano_definition(program: str, schema: str) -> str:
+    facts = json.loads(about(program, "json"))
     lines = [
-        f"# {NOTICE}",
+        f"# {NOTICE.format(schema)}",
         f"name: {facts['name']}",
         f"namespace: {facts['name'].replace('-', '_')}",
         f"executable: {facts['name']}",
@@ -70,9 +77,14 @@ def meltano_definition(tap: str) -> str:
 
 
 def generated(tap: str) -> dict[Path, str]:
+    target = str(Path(tap).resolve().with_name("target-gcs-files"))
     return {
         ROOT / "docs" / "settings.md": settings_page(tap),
-        ROOT / "packaging" / "meltano" / "tap-gcs-files.yml": meltano_definition(tap),
+        ROOT / "packaging" / "meltano" / "tap-gcs-files.yml": meltano_definition(tap, "config"),
+        ROOT / "docs" / "target-settings.md": target_settings_page(target),
+        ROOT / "packaging" / "meltano" / "target-gcs-files.yml": meltano_definition(
+            target, "target"
+        ),
     }
 
 

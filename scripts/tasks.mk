@@ -3,7 +3,7 @@
 
 define HELP
 make               build $(PROGRAMS)
-make install       copy it to DESTDIR/PREFIX/bin (PREFIX=$(PREFIX))
+make install       copy them to DESTDIR/PREFIX/bin (PREFIX=$(PREFIX))
 make wheel         a wheel that carries its libraries, in $(DIST)
 make deb           a Debian package, in $(DIST)
 make test-packages install each way and run the result; as root, in clean Debian folders too
@@ -14,7 +14,7 @@ make fuzz          run each fuzzer (FUZZ=name, FUZZ_SECONDS=$(FUZZ_SECONDS), FUZ
 make interop       from fake-gcs-server through Meltano into PostgreSQL and DuckDB
 make lint          layout, static analysis, warnings, layers and types (ONLY="src/json tests/unit")
 make format        rewrite sources in the project's layout (ONLY, likewise)
-make generate      rewrite the settings page and the Meltano definition from the schema
+make generate      rewrite the settings pages and the Meltano definitions from the schemas
 make bench         speed beside Python peers (BENCH_ARGS=--quick)
 make bench-large   memory and time on large inputs (BENCH_ARGS=--help)
 endef

@@ -2,6 +2,7 @@ import pytest
 
 from support.events import Folder
 from support.tap import Tap
+from support.target import Target
 
 
 @pytest.fixture
@@ -12,3 +13,8 @@ def tap(tmp_path):
 @pytest.fixture
 def folder(tmp_path):
     return Folder(tmp_path / "bucket")
+
+
+@pytest.fixture
+def target(tmp_path):
+    return Target(tmp_path / "target")

@@ -16,6 +16,7 @@
 
 static enum log_level threshold = LOG_INFO;
 static bool is_json;
+static const char *program = "tap-gcs-files";
 static _Thread_local bool is_thread_hushed;
 static char status[256]; /* guarded by the lock of stderr */
 
@@ -28,6 +29,11 @@ struct line {
 void log_set_level(enum log_level level)
 {
     threshold = level;
+}
+
+void log_set_program(const char *name)
+{
+    program = name;
 }
 
 void log_hush(bool is_hushed)
@@ -83,11 +89,11 @@ static void write_line(enum log_level level, const char *message, const char *me
     line.size = 0;
     if (is_json)
         add(&line,
-            "{\"level\":\"%s\",\"pid\":%d,\"logger_name\":\"tap-gcs-files\",\"ts\":%.6f,"
-            "\"thread_name\":\"%s\",\"app_name\":\"tap-gcs-files\",\"stream_name\":null,"
+            "{\"level\":\"%s\",\"pid\":%d,\"logger_name\":\"%s\",\"ts\":%.6f,"
+            "\"thread_name\":\"%s\",\"app_name\":\"%s\",\"stream_name\":null,"
             "\"message\":\"",
-            names[level][1], getpid(), (double)timestamp_now() / SECOND,
-            gettid() == getpid() ? "main" : "worker");
+            names[level][1], getpid(), program, (double)timestamp_now() / SECOND,
+            gettid() == getpid() ? "main" : "worker", program);
     else
         add(&line, "%s ", names[level][0]);
     add_message(&line, view_of(message));

@@ -14,6 +14,7 @@ enum log_level {
 /* Call these before any thread starts. The default is LOG_INFO, as text. */
 void log_set_level(enum log_level level);
 void log_as_json(void);
+void log_set_program(const char *name);
 
 /* While set, what this thread notes or warns of is logged only as debugging. */
 void log_hush(bool is_hushed);

@@ -76,12 +76,21 @@ static bool set_once(const char **value, const char *flag, struct error *error)
     return true;
 }
 
-static bool set_format(struct arguments *arguments, struct error *error)
+bool arguments_add_config(struct arguments *arguments, const char *path, struct error *error)
+{
+    if (arguments->config_count == MOST_CONFIGS)
+        return error_set(error, ERROR_CONFIG, "--config is given more than %d times; merge some",
+                         MOST_CONFIGS);
+    arguments->configs[arguments->config_count++] = path;
+    return true;
+}
+
+bool arguments_set_format(struct arguments *arguments, const char *name, struct error *error)
 {
     static const char *const names[] = {"text", "json", "markdown"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         arguments->format = (enum output_format)i;
-        if (strcasecmp(optarg, names[i]) == 0)
+        if (strcasecmp(name, names[i]) == 0)
             return true;
     }
     return error_set(error, ERROR_CONFIG, "--format must be text, json or, for --about, markdown");
@@ -100,11 +109,7 @@ static bool take_flag(struct arguments *arguments, int flag, const char *word, s
 {
     switch (flag) {
     case 'c':
-        if (arguments->config_count == MOST_CONFIGS)
-            return error_set(error, ERROR_CONFIG,
-                             "--config is given more than %d times; merge some", MOST_CONFIGS);
-        arguments->configs[arguments->config_count++] = optarg;
-        return true;
+        return arguments_add_config(arguments, optarg, error);
     case 's':
         return set_once(&arguments->state, "--state", error);
     case 'p':
@@ -114,7 +119,7 @@ static bool take_flag(struct arguments *arguments, int flag, const char *word, s
     case 'U':
         return set_once(&arguments->state_uri, "--state-uri", error);
     case 'F':
-        return set_format(arguments, error);
+        return arguments_set_format(arguments, optarg, error);
     case 'R':
         return set_rows(arguments, error);
     case 'd':

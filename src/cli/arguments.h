@@ -52,3 +52,7 @@ struct arguments {
 
 /* Fails with ERROR_CONFIG. */
 bool arguments_parse(int argc, char **argv, struct arguments *arguments, struct error *error);
+
+/* The options that the target has too. */
+bool arguments_add_config(struct arguments *arguments, const char *path, struct error *error);
+bool arguments_set_format(struct arguments *arguments, const char *name, struct error *error);

@@ -3,14 +3,10 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "cli/config_schema.h"
 #include "cli/document.h"
 #include "io/output.h"
 
 #define LINE_WIDTH 80
-
-static const char *const capabilities[] = {
-    "catalog", "discover", "state", "about", "batch", "activate-version", "structured-logging"};
 
 static const char *text_of(const json_t *schema, const char *keyword)
 {
@@ -18,13 +14,13 @@ static const char *text_of(const json_t *schema, const char *keyword)
 }
 
 /* In the Singer SDK's shape, with nothing where it would name itself and Python. */
-static bool print_json(json_t *schema, struct error *error)
+static bool print_json(const struct program *program, json_t *schema, struct error *error)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < COUNT_OF(capabilities); i++)
-        json_array_append_new(list, json_string(capabilities[i]));
+    for (size_t i = 0; program->capabilities[i]; i++)
+        json_array_append_new(list, json_string(program->capabilities[i]));
     json_t *about =
-        json_pack("{s:s,s:s,s:s,s:n,s:[],s:o,s:O}", "name", "tap-gcs-files", "description",
+        json_pack("{s:s,s:s,s:s,s:n,s:[],s:o,s:O}", "name", program->name, "description",
                   text_of(schema, "description"), "version", TAP_VERSION, "sdk_version",
                   "supported_python_versions", "capabilities", list, "settings", schema);
     bool is_printed = document_print(about, true, error);
@@ -132,17 +128,19 @@ static void append_wrapped(struct buffer *out, const char *text)
     }
 }
 
-static bool print_reference(const json_t *schema, bool is_markdown, struct error *error)
+static bool print_reference(const struct program *program, const json_t *schema, bool is_markdown,
+                            struct error *error)
 {
     struct buffer out = {0};
-    buffer_format(&out, "%s\n\n%s\n\nCapabilities:",
-                  is_markdown ? "# tap-gcs-files" : "tap-gcs-files v" TAP_VERSION,
-                  text_of(schema, "description"));
-    for (size_t i = 0; i < COUNT_OF(capabilities); i++)
-        buffer_format(&out, " %s%s", capabilities[i], i + 1 < COUNT_OF(capabilities) ? "," : ".\n");
+    buffer_format(&out, "%s%s%s\n\n%s\n\nCapabilities:", is_markdown ? "# " : "", program->name,
+                  is_markdown ? "" : " v" TAP_VERSION, text_of(schema, "description"));
+    for (size_t i = 0; program->capabilities[i]; i++)
+        buffer_format(&out, " %s%s", program->capabilities[i],
+                      program->capabilities[i + 1] ? "," : ".\n");
     const json_t *tables = json_object_get(json_object_get(schema, "properties"), "tables");
     append_section(&out, "Settings", schema, is_markdown);
-    append_section(&out, "Settings of a table", json_object_get(tables, "items"), is_markdown);
+    if (tables)
+        append_section(&out, "Settings of a table", json_object_get(tables, "items"), is_markdown);
     struct buffer wrapped = {0};
     if (!is_markdown)
         append_wrapped(&wrapped, buffer_text(&out));
@@ -152,12 +150,12 @@ static bool print_reference(const json_t *schema, bool is_markdown, struct error
     return is_printed;
 }
 
-bool command_about(enum output_format format, struct error *error)
+bool command_about(const struct program *program, enum output_format format, struct error *error)
 {
-    json_t *schema = config_schema_load();
+    json_t *schema = program->load_schema();
     bool is_printed = format == OUTPUT_JSON
-                          ? print_json(schema, error)
-                          : print_reference(schema, format == OUTPUT_MARKDOWN, error);
+                          ? print_json(program, schema, error)
+                          : print_reference(program, schema, format == OUTPUT_MARKDOWN, error);
     json_decref(schema);
     return is_printed;
 }

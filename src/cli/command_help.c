@@ -64,9 +64,10 @@ static const char help[] =
     "state, 128 and the signal's number after SIGTERM or SIGINT.\n"
     "More: man tap-gcs-files\n";
 
-bool command_version(struct error *error)
+bool command_version(const struct program *program, struct error *error)
 {
-    return output_write(VIEW("tap-gcs-files v" TAP_VERSION "\n"), error);
+    return output_write(view_of(program->name), error) &&
+           output_write(VIEW(" v" TAP_VERSION "\n"), error);
 }
 
 bool command_help(struct error *error)

@@ -1,12 +1,13 @@
 /* The commands. One that fails has either set the error, or logged it and left only its kind. */
 #pragma once
 
+#include "cli/program.h"
 #include "cli/tap.h"
 #include "sync/sync.h"
 
 bool command_help(struct error *error);
-bool command_about(enum output_format format, struct error *error);
-bool command_version(struct error *error);
+bool command_about(const struct program *program, enum output_format format, struct error *error);
+bool command_version(const struct program *program, struct error *error);
 
 /* This takes a tap whose config is only read. */
 bool command_init(struct tap *tap, const char *location, struct error *error);

@@ -1,7 +1,8 @@
-/* schemas/config.schema.json, as it was when the program was built. */
+/* The files of schemas/, embedded: each program's one source of validation and defaults. */
 #pragma once
 
 #include <jansson.h>
 
-/* Returns a new copy. */
+/* The caller owns each. */
 json_t *config_schema_load(void);
+json_t *target_schema_load(void);

@@ -5,8 +5,6 @@
 
 #include "base/memory.h"
 
-#define PREFIX "TAP_GCS_FILES"
-
 static bool is_one_of(const char *text, const char *const *words)
 {
     while (*words && strcasecmp(text, *words) != 0)
@@ -28,9 +26,6 @@ static json_t *read_value(const char *text, const json_t *setting)
     return is_one_of(text, (const char *[]){"false", "0", "no", "off", NULL}) ? json_false() : NULL;
 }
 
-static bool read_members(json_t *object, const json_t *schema, const char *prefix,
-                         struct error *error);
-
 /* A setting with settings inside it also takes a variable for each of those. */
 static bool read_setting(json_t *object, const char *name, const json_t *setting,
                          const char *variable, struct error *error)
@@ -43,15 +38,15 @@ static bool read_setting(json_t *object, const char *name, const json_t *setting
                          variable);
     json_t *inner = json_object_get(object, name);
     inner = json_is_object(inner) ? json_incref(inner) : json_object();
-    bool is_read = read_members(inner, setting, variable, error);
+    bool is_read = environment_read_settings(inner, setting, variable, error);
     if (json_object_size(inner))
         json_object_set(object, name, inner);
     json_decref(inner);
     return is_read;
 }
 
-static bool read_members(json_t *object, const json_t *schema, const char *prefix,
-                         struct error *error)
+bool environment_read_settings(json_t *object, const json_t *schema, const char *prefix,
+                               struct error *error)
 {
     const char *name;
     json_t *setting;
@@ -68,15 +63,11 @@ static bool read_members(json_t *object, const json_t *schema, const char *prefi
     return true;
 }
 
-bool environment_read_settings(json_t *config, const json_t *schema, struct error *error)
+void environment_read_log_level(json_t *config, const char *prefix)
 {
-    return read_members(config, schema, PREFIX, error);
-}
-
-void environment_read_log_level(json_t *config)
-{
-    const char *level =
-        getenv(PREFIX "_LOGLEVEL") ? getenv(PREFIX "_LOGLEVEL") : getenv("LOGLEVEL");
+    char *variable = memory_format("%s_LOGLEVEL", prefix);
+    const char *level = getenv(variable) ? getenv(variable) : getenv("LOGLEVEL");
+    free(variable);
     if (level && !json_is_string(json_object_get(config, "log_level")) &&
         is_one_of(level, (const char *[]){"debug", "info", "warning", "error", NULL}))
         json_object_set_new(config, "log_level", json_string(level));

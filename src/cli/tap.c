@@ -7,60 +7,19 @@
 #include "base/timestamp.h"
 #include "cli/after_read.h"
 #include "cli/bucket.h"
-#include "cli/config_schema.h"
 #include "cli/document.h"
-#include "cli/environment.h"
 #include "cli/nearest.h"
+#include "cli/program.h"
 #include "cli/settings.h"
-#include "cli/validate.h"
 #include "singer/catalog.h"
 #include "singer/state.h"
 
 #define LONGEST_STREAM_NAME 63
 
-static bool merge_config(json_t *config, const json_t *schema, const char *path,
-                         struct error *error)
-{
-    if (strcmp(path, "ENV") == 0)
-        return environment_read_settings(config, schema, error);
-    json_t *part;
-    if (!document_load(DOCUMENT_CONFIG, path, &part, error))
-        return false;
-    bool is_object = json_object_update(config, part) == 0;
-    json_decref(part);
-    return is_object ||
-           error_set(error, ERROR_CONFIG, "config %s: must be an object of settings", path);
-}
-
 bool tap_read_config(struct tap *tap, const struct arguments *arguments, struct error *error)
 {
     tap->config = json_object();
-    json_t *schema = config_schema_load();
-    bool is_valid = true;
-    for (size_t i = 0; is_valid && i < arguments->config_count; i++)
-        is_valid = merge_config(tap->config, schema, arguments->configs[i], error);
-    environment_read_log_level(tap->config);
-    /* Before the checks, whose own errors are logged so too. */
-    settings_apply_log_format(tap->config);
-    json_decref(schema);
-    return is_valid;
-}
-
-static bool check_config(struct tap *tap, struct error *error)
-{
-    json_t *schema = config_schema_load();
-    bool is_valid = validate(tap->config, schema, error) && settings_check(tap->config, error);
-    json_decref(schema);
-    if (!is_valid)
-        return error_prefix(error, "config");
-
-    const json_t *credentials = json_object_get(tap->config, "credentials_json");
-    if (json_is_object(credentials)) {
-        char *text = memory_require(json_dumps(credentials, JSON_COMPACT));
-        json_object_set_new(tap->config, "credentials_json", json_string(text));
-        free(text);
-    }
-    return true;
+    return program_read_config(&tap_program, arguments, tap->config, error);
 }
 
 const struct stream *tap_find_stream(const struct tap *tap, const char *name)
@@ -90,8 +49,9 @@ static bool check_stream_name(const struct tap *tap, const struct stream *stream
 
 bool tap_configure(struct tap *tap, struct error *error)
 {
-    if (!check_config(tap, error))
-        return false;
+    if (!program_check_config(&tap_program, tap->config, error) ||
+        !settings_check(tap->config, error))
+        return error_prefix(error, "config");
     settings_apply_log_level(tap->config);
     tap->google = settings_for_google(tap->config);
 

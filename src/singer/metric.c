@@ -7,7 +7,7 @@
 #include "base/timestamp.h"
 
 /* A stream's name is short and needs no escapes. */
-#define POINT_BYTES 256
+#define POINT_BYTES 512
 
 void metric_count(const char *name, const char *stream, uint64_t increment)
 {

@@ -1,0 +1,26 @@
+/* What the tap and the target do alike, and what they differ in when they do. */
+#pragma once
+
+#include <jansson.h>
+
+#include "cli/arguments.h"
+
+struct program {
+    const char *name;
+    const char *variable_prefix;
+    const char *const *capabilities; /* up to a NULL */
+    json_t *(*load_schema)(void);
+};
+
+extern const struct program tap_program;
+extern const struct program target_program;
+
+/* Merges the configs that the command line names into `config`, unchecked. */
+bool program_read_config(const struct program *program, const struct arguments *arguments,
+                         json_t *config, struct error *error);
+
+/* Checks `config` against the schema, and gives it its defaults. */
+bool program_check_config(const struct program *program, json_t *config, struct error *error);
+
+/* Logs the error, if there is one, and gives the exit code. */
+int program_end(bool has_succeeded, const struct error *error);

@@ -1,0 +1,103 @@
+#include "cli/target/load.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "base/timestamp.h"
+#include "cli/bucket.h"
+#include "cli/program.h"
+#include "cli/settings.h"
+#include "google/reply.h"
+#include "target/target.h"
+
+/* With a GUID. Without one, a name has one batch, which nothing ends early unless it is asked. */
+#define USUAL_MAX_BYTES (32 * MIB)
+#define USUAL_MAX_WAIT (5 * MINUTE)
+
+static bool is(const json_t *config, const char *name, const char *value)
+{
+    return strcmp(member_text(config, name), value) == 0;
+}
+
+static bool flag(const json_t *config, const char *name)
+{
+    return json_is_true(json_object_get(config, name));
+}
+
+static void read_batch_limits(struct target_options *options, const json_t *batch)
+{
+    const json_t *max_bytes = json_object_get(batch, "max_bytes");
+    const char *max_wait = member_text(batch, "max_wait");
+    options->max_records = (uint64_t)json_number_value(json_object_get(batch, "max_records"));
+    options->max_bytes = options->has_guid ? USUAL_MAX_BYTES : 0;
+    options->max_wait = options->has_guid ? USUAL_MAX_WAIT : 0;
+    if (max_bytes)
+        options->max_bytes = (uint64_t)json_number_value(max_bytes);
+    if (max_wait)
+        duration_parse(view_of(max_wait), &options->max_wait);
+}
+
+static bool read_options(const json_t *config, struct target_options *options, struct error *error)
+{
+    bool deletes = is(config, "mode", "delete");
+    const char *suffix = member_text(config, "guid_suffix");
+    *options = (struct target_options){
+        .deletes = deletes,
+        .object_name = member_text(config, "object_name"),
+        .object_name_field = member_text(config, "object_name_field"),
+        .timezone = member_text(config, "timezone"),
+        .parameters = json_object_get(config, "parameters"),
+        .has_guid = flag(config, "guid") && !deletes,
+        .guid_prefix = json_string_value(json_object_get(config, "guid_prefix")),
+        .guid_suffix = suffix ? suffix : "",
+        .input_field = deletes ? NULL : member_text(config, "input_field"),
+        .tracks_schema = flag(config, "track_schema") && !deletes,
+        .compression = is(config, "compression", "gzip")   ? COMPRESSION_GZIP
+                       : is(config, "compression", "none") ? COMPRESSION_NONE
+                                                           : COMPRESSION_AUTO,
+        .encodes_base64 = flag(config, "encode_base64"),
+    };
+    read_batch_limits(options, json_object_get(config, "batch"));
+
+    if (options->object_name && options->object_name_field)
+        return error_set(error, ERROR_CONFIG,
+                         "object_name and object_name_field are both set; remove one");
+    if (!options->has_guid && options->guid_suffix[0])
+        return error_set(error, ERROR_CONFIG,
+                         "guid_suffix follows a GUID, and these names get none; make it part of "
+                         "object_name");
+    if (!options->object_name && !options->object_name_field) {
+        if (deletes)
+            return error_set(error, ERROR_CONFIG,
+                             "mode delete needs object_name_field or object_name; add one");
+        options->object_name = "{stream}";
+    }
+    return true;
+}
+
+static bool load(json_t *config, struct error *error)
+{
+    struct target_options options;
+    if (!program_check_config(&target_program, config, error) ||
+        !read_options(config, &options, error))
+        return error_prefix(error, "config");
+    settings_apply_log_level(config);
+    struct google_options google = settings_for_google(config);
+    struct store *store = bucket_open_to_write(member_text(config, "bucket"), &google, error);
+    if (!store)
+        return false;
+    fcntl(STDIN_FILENO, F_SETPIPE_SZ, (int)MIB); /* spares both sides most of their switches */
+    bool has_succeeded = target_run(STDIN_FILENO, store, &options, error);
+    store->close(store);
+    return has_succeeded;
+}
+
+bool command_load(const struct arguments *arguments, struct error *error)
+{
+    json_t *config = json_object();
+    bool has_succeeded =
+        program_read_config(&target_program, arguments, config, error) && load(config, error);
+    json_decref(config);
+    return has_succeeded;
+}

@@ -1,0 +1,23 @@
+/* Deletes the object that a record names, in the generation that it gives. */
+#pragma once
+
+#include "target/delivery.h"
+#include "target/incoming.h"
+
+struct deletion {
+    struct delivery *delivery;
+    char *file_name_field, *file_generation_field; /* the tap's columns */
+    size_t file_name_slot, file_generation_slot, generation_slot;
+    struct buffer text;
+    struct buffer last_name;
+    struct precondition last_precondition;
+};
+
+void deletion_prepare(struct deletion *deletion, struct delivery *delivery,
+                      struct incoming *incoming);
+
+/* `name` may also be a path in the store. */
+bool deletion_add(struct deletion *deletion, const struct incoming *incoming, struct view name,
+                  struct error *error);
+
+void deletion_free(struct deletion *deletion);
