@@ -157,6 +157,26 @@ def test_other_files(draft, content, file_format):
     assert len(made.sync.records) == (2 if file_format == "lines" else 1)
 
 
+@pytest.mark.parametrize("names", ["1 2 3", "2 1 3", "3 1 2", "a b c", "b a c", "c a b"])
+def test_files_without_accents_take_the_encoding_of_the_others(draft, names):
+    accented, *plain = (f"{name}.csv" for name in names.split())
+    made = draft({accented: CSV.encode("cp1252")} | dict.fromkeys(plain, "id,name\n3,Bo\n"))
+    assert made.table["encoding"] == "windows-1252"
+    assert sorted(record["name"] for record in made.sync.records) == ["Ana", "Bo", "Bo", "Zoë"]
+
+
+def test_utf_8_is_not_taken_for_the_encoding_of_another_file(tap, folder, draft):
+    late = "id,name\n" + "3,Bo\n" * 1000 + "1,Zoë\n"
+    made = draft({"a.csv": "id,name\n3,Bo\n", "b.csv": late, "c.csv": CSV.encode("cp1252")})
+    assert {record["name"] for record in made.sync.records} == {"Ana", "Bo", "Zoë"}
+
+    folder.put("d/1.csv", CSV.encode("cp1252"))
+    folder.put("d/2.csv", CSV.encode())
+    run = tap.run(None, "init", str(folder.path / "d"))
+    assert "encoding" not in run.json["tables"][0]
+    assert "1.csv" in run.warnings[0]
+
+
 def test_a_document_that_is_a_record_is_not_unwrapped(draft):
     made = draft(
         {"a.json": json.dumps({"id": 7, "items": ROWS}), "b.jsonl": '{"data":[{"a":1}]}\n' * 2}

@@ -18,6 +18,7 @@ struct draft {
     uint64_t largest;
     bool has_partitions;
     struct trial trial;
+    size_t fault_count; /* of samples, in that trial */
 };
 
 static const char *setting(const json_t *settings, const char *name)
@@ -46,15 +47,33 @@ static void survey_files(struct draft *draft, const struct place *place,
 static bool try_samples(struct draft *draft, enum log_level level_of_faults, struct error *error)
 {
     trial_free(&draft->trial);
+    draft->fault_count = 0;
     for (size_t i = 0; i < draft->sample_count; i++) {
         draft->trial.bytes = 0;
         if (trial_run(draft->tap, draft->settings, draft->samples[i], &draft->trial, error))
             continue;
         if (!error_is_bad_content(error) && error->kind != ERROR_GONE)
             return false;
+        draft->fault_count++;
         log_write(level_of_faults, "%s: a sample could not be read: %s", draft->name,
                   error->message);
     }
+    return true;
+}
+
+/* The file that the guess was made from may just have had no accent. Where another has one in
+ * UTF-8, the encodings are mixed, and no setting is right. */
+static bool draft_encoding(struct draft *draft, struct error *error)
+{
+    size_t fault_count = draft->fault_count;
+    if (!guess_is(draft->guess, "csv") || setting(draft->settings, "encoding") ||
+        draft->trial.has_accents || draft->guess->trial.has_accents)
+        return true;
+    json_object_set_new(draft->settings, "encoding", json_string(WINDOWS_ENCODING));
+    if (!try_samples(draft, LOG_DEBUG, error))
+        return false;
+    if (draft->fault_count >= fault_count)
+        json_object_del(draft->settings, "encoding");
     return true;
 }
 
@@ -119,7 +138,10 @@ static bool draft_columns(struct draft *draft, struct error *error)
     const struct format *format = format_named(setting(settings, "file_format"));
     bool has_envelope = setting(settings, "envelope") != NULL;
     bool has_bodies = has_envelope && !setting(settings, "schema_mode");
-    if (!try_samples(draft, LOG_WARNING, error))
+    if (!try_samples(draft, LOG_DEBUG, error))
+        return false;
+    if (draft->fault_count &&
+        !(draft_encoding(draft, error) && try_samples(draft, LOG_WARNING, error)))
         return false;
     note_choices(draft);
     if (has_bodies && !setting(settings, "message_body_format")) {

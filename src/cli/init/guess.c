@@ -9,7 +9,6 @@
 #define LONGEST_HEADING 64
 #define MOST_SECTIONS 5 /* children of an XML root that are not the records themselves */
 #define TWO_DIGITS "[0-9][0-9]"
-#define WINDOWS_ENCODING "windows-1252"
 
 struct guesser {
     struct tap *tap;
@@ -258,6 +257,7 @@ bool guess_file(struct tap *tap, const struct object *file, struct guess *guess,
     trial_read_head(tap, file, &head, &guess->fault);
     bool is_known = try_formats(&guesser, &head) ||
                     (file->size <= LARGEST_BLOB && try_as(&guesser, "blob", NULL));
+    trial_note_accents(&guess->trial, buffer_view(&head.bytes));
     buffer_free(&head.bytes);
     if (is_out_of_reach(guess))
         return error_set(error, guess->fault.kind, "%s", guess->fault.message);

@@ -4,6 +4,7 @@
 #include "cli/init/trial.h"
 
 /* Base64 makes a third more of it, and a line has 32 MiB. */
+#define WINDOWS_ENCODING "windows-1252"
 #define LARGEST_BLOB (16 * MIB)
 
 /* Zeroed is valid. */

@@ -38,10 +38,24 @@ static bool has_like_fields(const struct guess *a, const struct guess *b)
     return counts[0] == 0 || counts[1] == 0 || 2 * shared > size_max(counts[0], counts[1]);
 }
 
+/* A CSV file without accents shows nothing of its encoding, so it goes with those that do. */
+static bool can_take_encoding(const struct guess *plain, const struct guess *other)
+{
+    const char *encoding = json_string_value(json_object_get(other->settings, "encoding"));
+    return guess_is(plain, "csv") && guess_is(other, "csv") && !plain->trial.has_accents &&
+           !json_object_get(plain->settings, "encoding") && encoding &&
+           strcmp(encoding, WINDOWS_ENCODING) == 0;
+}
+
+static bool is_read_alike(const struct guess *a, const struct guess *b)
+{
+    return (json_equal(a->settings, b->settings) && a->has_message_id == b->has_message_id) ||
+           can_take_encoding(a, b) || can_take_encoding(b, a);
+}
+
 static bool is_alike(const struct drafted_table *a, const struct drafted_table *b)
 {
-    if (!json_equal(a->guess.settings, b->guess.settings) ||
-        a->guess.has_message_id != b->guess.has_message_id)
+    if (!is_read_alike(&a->guess, &b->guess))
         return false;
     if (has_records(&a->guess))
         return has_like_fields(&a->guess, &b->guess);
@@ -81,6 +95,8 @@ static bool sort_run(struct sorting *sorting, struct tap *tap, struct place_file
     while (table < fresh && !is_alike(table, fresh))
         table++;
     if (table < fresh) {
+        json_object_update_missing(table->guess.settings, fresh->guess.settings);
+        table->guess.trial.has_accents |= fresh->guess.trial.has_accents;
         guess_free(&fresh->guess);
         sorting->table_count--;
     }

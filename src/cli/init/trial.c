@@ -140,6 +140,12 @@ struct collector {
     size_t first_data_column;
 };
 
+void trial_note_accents(struct trial *trial, struct view text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        trial->has_accents |= (unsigned char)text.data[i] >= 0x80;
+}
+
 static void take_stream(struct receiver *receiver, const struct stream *stream)
 {
     struct collector *collector = (struct collector *)receiver;
@@ -160,6 +166,9 @@ static void take_record(struct collector *collector, const json_t *record)
         if (!json_is_null(value))
             json_object_set(row, columns[i].name, value);
     }
+    char *text = json_dumps(row, JSON_COMPACT);
+    trial_note_accents(trial, view_of(text ? text : ""));
+    free(text);
     json_array_append_new(trial->rows, row);
     json_array_append(trial->payloads, json_object_get(record, columns[ORIGIN_PAYLOAD].name));
     json_object_set_new(trial->hashes,

@@ -19,6 +19,7 @@ struct trial {
     json_t *hashes; /* as names */
     size_t row_count, bad_count;
     size_t bytes;
+    bool has_accents; /* some of what was seen is not ASCII */
 };
 
 bool trial_read_head(struct tap *tap, const struct object *file, struct head *head,
@@ -27,6 +28,8 @@ bool trial_read_head(struct tap *tap, const struct object *file, struct head *he
 /* Adds the first rows that a table with these settings gives of the file. */
 bool trial_run(struct tap *tap, const json_t *settings, const struct object *file,
                struct trial *trial, struct error *error);
+
+void trial_note_accents(struct trial *trial, struct view text);
 
 /* Keeps only the columns and the counts. */
 void trial_drop_rows(struct trial *trial);
