@@ -4,6 +4,7 @@ import gzip
 import json
 from base64 import b64encode
 from hashlib import sha256
+from subprocess import CalledProcessError
 
 import pytest
 
@@ -130,6 +131,18 @@ def test_bad_bodies_are_kept_and_do_not_stop_the_target(bucket, pipeline):
     errors = dict(pipeline.query("SELECT _sdc_file_row, _sdc_record_error FROM landing.events"))
     assert errors[1] is None
     assert all(errors[row] for row in (2, 3, 4, 8))
+
+
+def test_the_target_ignores_versions_and_stops_at_a_batch(bucket, pipeline, tmp_path, capfd):
+    """As docs/meltano.md says."""
+    put(bucket, "cdc/1", events("a"))
+    pipeline.run({"emit_activate_version_messages": True}, cursor="none")
+    assert keys_of(pipeline) == ["a"]
+
+    batches = {"encoding": {"format": "jsonl"}, "storage": {"root": tmp_path.as_uri()}}
+    with pytest.raises(CalledProcessError):
+        pipeline.run({"batch_config": batches}, cursor="none")
+    assert "Unknown message type BATCH" in capfd.readouterr().err
 
 
 def test_names_that_need_escaping(bucket, pipeline):

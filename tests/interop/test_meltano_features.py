@@ -2,11 +2,15 @@
 
 import gzip
 import json
+from datetime import date
+from decimal import Decimal
 
+import duckdb
 import pytest
 import yaml
 
 from interop.project import DEFINITION
+from interop.warehouses import NO_DOWNLOADS
 from support.events import pubsub_file
 from support.tap import PROGRAM
 
@@ -52,6 +56,39 @@ def test_config_test_passes_a_good_config_and_explains_a_bad_one(project):
     project.config = {"tables": [EVENTS | {"name": "eu-events"}]}
     bad = project.meltano(*command, expect=1)
     assert "tables[0].name" in bad.stdout + bad.stderr
+
+
+def test_a_draft_of_init_loads_unedited(project, tap, endpoint, tmp_path):
+    with duckdb.connect(config=NO_DOWNLOADS) as connection:
+        connection.sql("SELECT 7 AS level").write_parquet(str(tmp_path / "a.parquet"))
+    project.put(
+        "cdc/2026-01-02T03:00:00+00:00_uN1QuE", pubsub_file([{"documentKey": {"_id": "k"}}])
+    )
+    project.put("orders/1.csv", "Order ID;Total;Due;ZIP\n1;9.50;13/02/2026;01234\n")
+    project.put("orders/_old/1.csv", "Order ID;Total;Due;ZIP\n2;1;14/02/2026;01234\n")
+    project.put("clicks/day=1/a.jsonl.gz", gzip.compress(b'{"ok":true}\n'))
+    project.put("readings/a.parquet", (tmp_path / "a.parquet").read_bytes())
+    project.put("people/a.xml", "<people><person><name>Zoë</name></person></people>")
+    place = f"gs://{project.bucket.name}"
+    project.config = tap.run(None, "init", place, env={"STORAGE_EMULATOR_HOST": endpoint}).json
+    project.run()
+
+    expected = {
+        "cdc": {"document_key_id": "k"},
+        "orders": {
+            "order_id": 1,
+            "total": Decimal("9.50"),
+            "due": date(2026, 2, 13),
+            "zip": "01234",
+        },
+        "clicks": {"day": "1", "ok": True},
+        "readings": {"level": 7},
+        "people": {"name": "Zoë"},
+    }
+    assert {table["name"] for table in project.config["tables"]} == set(expected)
+    for table, values in expected.items():
+        [row] = project.rows(table)
+        assert {name: row[name] for name in values} == values
 
 
 def test_batch_files(project):
