@@ -56,7 +56,8 @@ demo:
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 SANITIZE_address := address,undefined
 SANITIZE_thread := thread
-SANITIZER_CFLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
+# A report needs only the line tables of -g1, which are quicker to compile and link.
+SANITIZER_CFLAGS := -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all
 .PHONY: test-programs
 
 $(UNIT_TESTS): %: %.c.o $(BUILD)/libtap.a
@@ -90,7 +91,8 @@ fuzz:
 	$(call need,build fuzz)
 	@$(MAKE) $(SUBMAKE) -s $(FUZZERS) BUILD=$(BUILD)/fuzz CC=clang CXX=clang++ \
 		CFLAGS="$(SANITIZER_CFLAGS) -fsanitize=fuzzer-no-link,$(SANITIZE_address)"
-	@FUZZ_ARGS="-max_total_time=$(FUZZ_SECONDS) $(FUZZ_ARGS)" scripts/fuzz.sh $(FUZZERS)
+	@JOBS=$(JOBS) FUZZ_ARGS="-max_total_time=$(FUZZ_SECONDS) $(FUZZ_ARGS)" \
+		scripts/fuzz.sh $(FUZZERS)
 
 FAKE_GCS_SERVER := $(abspath $(TOOLS))/fake-gcs-server-$(FAKE_GCS_SERVER_VERSION)/fake-gcs-server
 
