@@ -63,14 +63,20 @@ SANITIZER_CFLAGS := -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all
 $(UNIT_TESTS): %: %.c.o $(BUILD)/libtap.a
 	$(LINK) -lcmocka
 
-test-programs: $(PROGRAMS) $(UNIT_TESTS)
+# The two slow ones start no thread, so TSan has nothing to find in them.
+SKIPPED_thread := %/test_plan %/test_simulation
+UNIT_RUNS := $(filter-out $(SKIPPED_$(TAP_SANITIZER)),$(UNIT_TESTS))
+# Prints a program's report in one piece, so that two do not mix.
+RUN_WHOLE := sh -c 'report=$$("$$0" 2>&1); status=$$?; printf "%s\n" "$$report"; exit $$status'
+
+test-programs: $(PROGRAMS) $(UNIT_RUNS)
 
 test:
 	$(call need,build python test)
 	$(call venv,test)
 	@$(MAKE) $(SUBMAKE) -s test-programs
 	@status=0; \
-	for program in $(UNIT_TESTS); do NO_GCE_CHECK=true $$program || status=1; done; \
+	printf '%s\n' $(UNIT_RUNS) | NO_GCE_CHECK=true xargs -n 1 -P $(JOBS) $(RUN_WHOLE) || status=1; \
 	TAP_PROGRAM=$(abspath $(BUILD)/tap-gcs-files) \
 		$(TOOLS)/test/bin/pytest -q -n $(JOBS) $(PYTEST_ARGS) || status=1; \
 	exit $$status
