@@ -142,7 +142,9 @@ def test_another_bucket_or_cursor_is_read_from_the_start(history):
     history.sync()
     history.table["cursor"] = "ledger"
     assert history.sync() == ["a"]
-    history.bucket.name = "other-bucket"
+    other = history.bucket.sibling("other-bucket")
+    other.objects, other.is_public = history.bucket.objects, True
+    history.top["bucket"] = "gs://other-bucket"
     assert history.sync() == ["a"]
     assert history.warned("bucket has changed")
 
