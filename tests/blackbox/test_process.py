@@ -79,15 +79,23 @@ def assert_resumes(tap, config, run):
     assert places(run) == ALL[:sent]
 
 
+@pytest.fixture(scope="module")
+def oversized():
+    """Blocks and lines that pass a job's allowance, so that it has to be resumed."""
+    large = pubsub_file([{"n": n, "pad": "x" * 900} for n in range(9000)], sync_interval=3 << 20)
+    return large, pubsub_file([{}] * 60_000, codec="deflate", sync_interval=3 << 20)
+
+
 @pytest.mark.parametrize("is_damaged", [False, True])
-def test_output_is_the_same_bytes_whatever_the_threads(tap, bucket, contents, is_damaged):
+def test_output_is_the_same_bytes_whatever_the_threads(
+    tap, bucket, contents, oversized, is_damaged
+):
     bucket.clock = datetime(2026, 1, 2, tzinfo=UTC)
     for name, content in contents.items():
         bucket.put(name, content)
-    # Blocks and lines that pass a job's allowance, so that it has to be resumed.
-    large = pubsub_file([{"n": n, "pad": "x" * 900} for n in range(9000)], sync_interval=3 << 20)
+    large, packed = oversized
     bucket.put("large", large)
-    bucket.put("packed", pubsub_file([{}] * 60_000, codec="deflate", sync_interval=3 << 20))
+    bucket.put("packed", packed)
     bucket.put("tail", large[:-9] if is_damaged else large)
 
     def output(threads):

@@ -15,11 +15,16 @@ CORPUS = ROOT.parent / "shared" / "corpus"
 SANITIZER_EXIT = 86
 
 
-def strict_json(text):
-    def refuse(constant):
-        raise ValueError(f"{constant} is not JSON")
+def refuse_constant(constant):
+    raise ValueError(f"{constant} is not JSON")
 
-    return json.loads(text, parse_constant=refuse)
+
+# json.loads would make a decoder for each line, which costs as much as the decoding.
+STRICT = json.JSONDecoder(parse_constant=refuse_constant)
+
+
+def strict_json(text):
+    return STRICT.decode(text if isinstance(text, str) else text.decode())
 
 
 @dataclass
