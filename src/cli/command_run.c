@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/stop.h"
+#include "cli/command_act.h"
 #include "cli/run/each_file.h"
 #include "cli/run/state_uri.h"
 #include "cli/settings.h"
@@ -49,7 +50,8 @@ bool command_run(struct tap *tap, const struct arguments *arguments, struct erro
                          prepare_sync(tap, arguments, error) &&
                          state_uri_check_apart(saved.store, saved.name, tap, error) &&
                          saved_state_check_access(&saved, error) && stop_check(NULL, error) &&
-                         load(tap, &target, arguments->each_file, error);
+                         load(tap, &target, arguments->each_file, error) &&
+                         act_on_state(tap, target_state(&target), saved.is_trial, error);
     if (has_succeeded && saved.is_trial)
         log_info("--no-save: no state was stored, and no file was moved");
     target_free(&target);

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.events import pubsub_file
-from support.sink import sink
+from support.sink import QUICK_SINK, sink
 
 ROWS = pubsub_file([{"n": 1}, {"n": 2}])
 
@@ -76,9 +76,8 @@ def test_several_tables_and_their_file_logs(runner, folder):
 def test_a_run_takes_500_files(runner, folder):
     for number in range(501):
         folder.put(f"{number:03}", b"")
-    quick = ["sed", "-n", r's/^{"type":"STATE","value":\(.*\)}$/\1/p']
     config = folder.config({"max_files_per_run": 0})
-    run = runner(config, "--each-file", "--no-save", target=quick)
+    run = runner(config, "--each-file", "--no-save", target=QUICK_SINK)
     assert len(run.log("INFO starting a target")) == 500
     assert "500 files, 1 left" in run.stderr
     assert run.warnings == []

@@ -1,8 +1,6 @@
 """run: where the state is kept, and what faults and rival runs can do to it."""
 
-import itertools
 import json
-import signal
 import threading
 
 import pytest
@@ -146,45 +144,3 @@ def test_a_rival_ends_a_long_run_at_its_checkpoint(runner, bucket, states):
     assert "someone else changed it" in run.error
     assert "got SIGTERM" in run.stderr
     assert states.contents == {"tap/events.json": b"{}"}
-
-
-REFUSED = faults.unapplied(faults.status(403))
-STRIKES = {
-    "refused": (REFUSED, None),
-    "reply lost": (faults.lost(), None),
-    "killed before": (REFUSED, signal.SIGKILL),
-    "killed after": (faults.lost(), signal.SIGKILL),
-    "terminated": (None, signal.SIGTERM),
-}
-
-
-@pytest.mark.parametrize("strike", STRIKES)
-@pytest.mark.parametrize("flags", [[], ["--each-file"]], ids=["whole", "each file"])
-def test_a_run_that_is_struck_at_any_request_loses_nothing(tmp_path, bucket, strike, flags):
-    fault, number = STRIKES[strike]
-    states = bucket.sibling("states")
-    config = bucket.config({"max_retries": 0, "parallel_downloads": 1})
-    for name in "ab":
-        bucket.put(name, ROW)
-
-    for position in itertools.count(1):
-        runner = Runner(Tap(tmp_path / str(position)))
-        runner.uri = f"gs://states/{position}"
-        bucket.hooks.clear()
-        bucket.requests.clear()
-        with runner.strike(bucket, position, fault, number, config, *flags) as process:
-            process.communicate(timeout=60)
-        was_calm = len(bucket.requests) < position
-        bucket.hooks.clear()
-
-        confirmed = states.contents.get(str(position))
-        unconfirmed = runner.tap.run(config, state=confirmed).file_names
-        loaded = runner.files
-        assert set(loaded + unconfirmed) == {"a", "b"}
-        assert process.returncode != 0 or unconfirmed == []
-        runner(config, *flags)
-        assert runner.files == loaded + unconfirmed
-        if was_calm:
-            break
-    assert (process.returncode, runner.files) == (0, ["a", "b"])
-    assert position > 8

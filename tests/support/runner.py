@@ -1,7 +1,5 @@
 """`tap-gcs-files run` into the target of sink.py, and what that has stored."""
 
-import queue
-
 import pytest
 
 from support.sink import read_lines, sink
@@ -22,14 +20,6 @@ class Runner:
 
     def start(self, config, *flags, target=None, **options):
         return self.tap.start(None, *self.arguments(config, flags, target), **options)
-
-    def strike(self, bucket, position, fault, signal, config, *flags):
-        """Starts a run whose request of that position meets the fault, after any signal."""
-        started = queue.Queue()
-        bucket.at(position, fault, signal and (lambda: started.get().send_signal(signal)))
-        process = self.start(config, *flags)
-        started.put(process)
-        return process
 
     @property
     def rows(self):

@@ -14,6 +14,14 @@ import os
 import signal
 import sys
 
+# A target that starts at once, where hundreds are needed. It appends RECORD lines to records.jsonl.
+QUICK_SINK = [
+    "sh",
+    "-c",
+    r"""exec sed -n -u 's/^{"type":"STATE","value":\(.*\)}$/\1/p
+        /^{"type":"RECORD"/w /dev/stderr' 2>> records.jsonl""",
+]
+
 
 def sink(**options):
     return [sys.executable, "-I", "-S", __file__, json.dumps(options)]

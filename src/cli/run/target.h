@@ -32,7 +32,7 @@ bool target_start(struct target *target, const char *run_name, struct error *err
 bool target_finish(struct target *target, struct error *error);
 
 /* After target_finish has succeeded: the last state that it emitted, or NULL in a trial. */
-static inline const json_t *target_state(const struct target *target)
+static inline json_t *target_state(const struct target *target)
 {
     return target->replies.state;
 }
