@@ -12,6 +12,7 @@ make test          unit and black-box tests (PYTEST_ARGS="-k cursor")
 make sanitize      the same under ASan and UBSan (sanitize-address), then TSan (sanitize-thread)
 make fuzz          run each fuzzer (FUZZ=name, FUZZ_SECONDS=$(FUZZ_SECONDS), FUZZ_ARGS=-seed=1)
 make interop       from fake-gcs-server through Meltano into PostgreSQL and DuckDB
+make test-airflow  the sample DAG on Airflow into PostgreSQL, and the two job manifests
 make lint          layout, static analysis, warnings, layers and types (ONLY="src/json tests/unit")
 make format        rewrite sources in the project's layout (ONLY, likewise)
 make generate      rewrite the settings pages and the Meltano definitions from the schemas
@@ -25,7 +26,7 @@ FUZZ_SECONDS ?= 60
 FAKE_GCS_SERVER_VERSION := v1.56.1
 
 TASKS := demo test sanitize sanitize-address sanitize-thread fuzz interop lint format bench \
-	bench-large
+	bench-large test-airflow
 .PHONY: help generate $(TASKS)
 
 # Tasks share build folders and the package manager, so they take turns. Each is parallel inside.
@@ -125,6 +126,20 @@ interop:
 		MELTANO=$(abspath $(TOOLS))/meltano/bin/meltano \
 		TARGET_POSTGRES=$(abspath $(TOOLS))/target-postgres/bin/target-postgres \
 		$(TOOLS)/interop/bin/pytest -q -n $(JOBS) --dist loadfile tests/interop $(PYTEST_ARGS)
+
+# Its list is complete, and pip takes minutes to work that out.
+.PHONY: venv-airflow
+venv-airflow: export PIP_COMPILE := false
+venv-airflow: export PIP_NO_DEPS := true
+venv-airflow:
+	$(call venv,airflow)
+
+test-airflow:
+	$(call need,build python interop)
+	@$(MAKE) $(SUBMAKE) -s venv-airflow venv-interop venv-target-postgres all
+	@TAP_PROGRAM=$(abspath $(BUILD)/tap-gcs-files) AIRFLOW_VENV=$(abspath $(TOOLS))/airflow \
+		TARGET_POSTGRES=$(abspath $(TOOLS))/target-postgres/bin/target-postgres \
+		$(TOOLS)/interop/bin/pytest -q tests/orchestrators $(PYTEST_ARGS)
 
 # Benchmarks
 
