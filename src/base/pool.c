@@ -187,8 +187,9 @@ void *pool_take(struct pool *pool)
     pthread_mutex_lock(&pool->lock);
     struct slot *head = slot_at(pool, pool->taken);
     while (!head->is_done) {
-        if (pool->worker_count == 0)
-            run_next(pool, 0);
+        if (pool->worker_count == 0 ||
+            (pool->options.owner_helps && pool->started < pool->submitted))
+            run_next(pool, pool->options.threads);
         else
             pthread_cond_wait(&pool->head_is_done, &pool->lock);
     }

@@ -6,11 +6,13 @@
 #include <stddef.h>
 
 struct pool_options {
-    size_t threads; /* started as work needs them; with 0, pool_take runs each job itself */
-    size_t slots;   /* jobs submitted and not yet taken */
-    size_t bytes;   /* what those jobs may weigh together; an empty pool admits any one job */
+    size_t threads;   /* started as work needs them; with 0, pool_take runs each job itself */
+    size_t slots;     /* jobs submitted and not yet taken */
+    size_t bytes;     /* what those jobs may weigh together; an empty pool admits any one job */
+    bool owner_helps; /* pool_take runs jobs itself rather than sleep */
 
-    /* `worker` is below `threads` (0 with none), and no two jobs run with the same one at once. */
+    /* `worker` is below `threads`, or equal to it for the owner. No two jobs run with the same one
+     * at once. */
     void (*run)(void *job, size_t worker);
 };
 

@@ -71,6 +71,16 @@ INLINE size_t skip_string(struct source source, size_t at)
 INLINE size_t skip_digits(struct source source, size_t at)
 {
     size_t start = at;
+    /* Without a branch for each digit, whose count no processor can foresee. */
+    if (__builtin_expect(source.size - at >= sizeof(uint64_t), 1)) {
+        const uint64_t each = 0x0101010101010101;
+        uint64_t word;
+        memcpy(&word, source.bytes + at, sizeof word);
+        word = le64toh(word) ^ '0' * each;
+        uint64_t others = ((word + 0x76 * each) | word) & 0x80 * each;
+        if (__builtin_expect(others && !(others & 0x80), 1))
+            return at + (unsigned)__builtin_ctzll(others) / 8;
+    }
     while ((unsigned char)(byte_at(source, at) - '0') < 10)
         at++;
     return at > start ? at : fault(source, at);
@@ -164,30 +174,60 @@ static const struct watch_node *find_escaped_name(struct scanner *scanner,
     return watch_find(node, &(struct path_step){.name = buffer_view(&scanner->name)});
 }
 
-/* `start` and `end` enclose the name with its quotes. */
-INLINE const struct watch_node *find_name(struct source source, const struct watch_node *node,
-                                          size_t start, size_t end)
+/* Offsets of an object's member. */
+struct member {
+    size_t name, name_end; /* inside the quotes */
+    size_t value;
+    bool is_name_escaped;
+    uint64_t later_stops; /* some or none of those after the name, counted from `name` */
+};
+
+/* Each look at the map must wait for the one before, so a compact member takes only one. */
+INLINE struct member start_member(struct source source, size_t quote)
 {
-    struct view name = {source.bytes + start + 1, end - start - 2};
-    if (stops_next(source.stops, start + 1) != end - 1)
+    size_t name = quote + 1;
+    uint64_t stops = stops_from(source.stops, name);
+    size_t end = stops ? name + (unsigned)__builtin_ctzll(stops) : source.size;
+    if (__builtin_expect(end + 2 < source.size && memcmp(source.bytes + end, "\":", 2) == 0, 1))
+        return (struct member){name, end, end + 2, false, stops & (stops - 1)};
+    end = skip_string(source, quote) - 1;
+    return (struct member){name, end, skip_colon(source, end + 1),
+                           stops_next(source.stops, name) != end, 0};
+}
+
+INLINE size_t skip_member_value(struct source source, struct member member, size_t depth)
+{
+    uint64_t stops = member.later_stops & (member.later_stops - 1);
+    if (byte_at(source, member.value) == '"' && stops) {
+        size_t end = member.name + (unsigned)__builtin_ctzll(stops);
+        if (__builtin_expect(byte_at(source, end) == '"', 1))
+            return end + 1;
+    }
+    return scan_value(source, member.value, NULL, depth);
+}
+
+INLINE const struct watch_node *find_name(struct source source, const struct watch_node *node,
+                                          struct member member)
+{
+    struct view name = {source.bytes + member.name, member.name_end - member.name};
+    if (member.is_name_escaped)
         return find_escaped_name(source.scanner, node, name);
     if (!(node->name_sizes >> name.size % 64 & 1))
         return NULL;
     return watch_find(node, &(struct path_step){.name = name});
 }
 
-INLINE void list_member(struct source source, size_t name, size_t name_end, size_t value,
-                        size_t value_end)
+INLINE void list_member(struct source source, struct member member, size_t value_end)
 {
     struct scanner *scanner = source.scanner;
     if (scanner->member_count == scanner->member_capacity)
         scanner->members = memory_extend(scanner->members, scanner->member_count,
                                          &scanner->member_capacity, sizeof *scanner->members);
-    next_token(source, &value);
+    next_token(source, &member.value);
     scanner->members[scanner->member_count++] = (struct scanned_member){
-        .name = {source.bytes + name + 1, name_end - name - 2},
-        .value = {source.bytes + value, value_end - value},
-        .is_name_escaped = stops_next(source.stops, name + 1) != name_end - 1,
+        .name = {source.bytes + member.name, member.name_end - member.name},
+        .value = {source.bytes + member.value, value_end - member.value},
+        .is_name_escaped = member.is_name_escaped,
     };
 }
 
@@ -200,17 +240,16 @@ static size_t scan_object(struct scanner *scanner, size_t at, const struct watch
     for (;; at++) {
         if (next_token(source, &at) != '"')
             return fault(source, at);
-        size_t name = at;
-        size_t name_end = skip_string(source, at);
-        size_t value = skip_colon(source, name_end);
-        if (value == FAULT)
+        struct member member = start_member(source, at);
+        if (member.value == FAULT)
             return FAULT;
-        const struct watch_node *child = node ? find_name(source, node, at, name_end) : NULL;
-        at = child ? capture(scanner, value, child, depth) : scan_value(source, value, NULL, depth);
+        const struct watch_node *child = node ? find_name(source, node, member) : NULL;
+        at = child ? capture(scanner, member.value, child, depth)
+                   : skip_member_value(source, member, depth);
         if (at == FAULT)
             return FAULT;
         if (node && depth == 1 && scanner->lists_members)
-            list_member(source, name, name_end, value, at);
+            list_member(source, member, at);
         char separator = next_token(source, &at);
         if (separator != ',')
             return separator == '}' ? at + 1 : fault(source, at);

@@ -63,6 +63,16 @@ static size_t size_of(const struct row *row)
     return size;
 }
 
+/* Another core last held both the chunk and the lines, and the next record is usually like this. */
+static void prefetch_for(const struct row *row, const struct buffer *lines)
+{
+    size_t size = size_min(row->original.size, KIB);
+    for (size_t at = 0; at < size; at += 64)
+        __builtin_prefetch(row->original.data + row->original.size + at);
+    for (size_t at = lines->size; at < size_min(lines->size + 2 * size, lines->capacity); at += 64)
+        __builtin_prefetch(lines->data + at, 1);
+}
+
 static enum step decode_rows(struct job *job, size_t allowance)
 {
     struct row *row = &job->row;
@@ -77,6 +87,7 @@ static enum step decode_rows(struct job *job, size_t allowance)
         job->has_row = size_of(row) > allowance / 8;
         if (job->has_row)
             break;
+        prefetch_for(row, &job->lines);
         size_t size_before = job->lines.size;
         if (!line_write(&job->lines, job->layout, row, &job->record, &job->error))
             return STEP_FAILED;

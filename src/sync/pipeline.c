@@ -206,8 +206,8 @@ void pipeline_run(struct store *store, const struct pipeline_options *options,
     size_t count;
     const struct object *objects = plan_files(commit->table->plan, &count);
     struct pool_options pool = {
-        .threads =
-            options->decode_threads > 1 ? size_min(options->decode_threads, MOST_THREADS) : 0,
+        .threads = size_min(options->decode_threads, MOST_THREADS) - 1,
+        .owner_helps = true,
         .slots = size_min(JOBS_PER_THREAD * options->decode_threads, MOST_JOBS),
         .bytes = MOST_CHUNK_BYTES,
         .run = job_run,

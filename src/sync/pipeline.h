@@ -9,7 +9,7 @@
 
 struct pipeline_options {
     size_t parallel_downloads;
-    size_t decode_threads; /* with 1, the coordinator decodes */
+    size_t decode_threads; /* the coordinator is one of them */
 };
 
 /* Goes on until every file is committed or the commit is over. */

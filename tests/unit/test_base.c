@@ -125,9 +125,12 @@ static void take_nap(void *job, size_t worker)
 TEST(a_pool_returns_jobs_in_order_within_its_bounds)
 {
     uint64_t seed = 4;
-    for (size_t threads = 0; threads <= 8; threads += 4) {
-        struct pool *pool = pool_new(
-            &(struct pool_options){.threads = threads, .slots = 6, .bytes = 100, .run = take_nap});
+    for (size_t threads = 0; threads <= 8; threads += 1 + threads) {
+        struct pool *pool = pool_new(&(struct pool_options){.threads = threads,
+                                                            .slots = 6,
+                                                            .bytes = 100,
+                                                            .owner_helps = threads < 4,
+                                                            .run = take_nap});
         struct nap naps[200] = {0};
         for (size_t submitted = 0, taken = 0; taken < COUNT_OF(naps);) {
             size_t bytes = submitted % 50 == 1 ? 1000 : 10;
