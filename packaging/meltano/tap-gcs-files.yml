@@ -7,7 +7,7 @@ capabilities: [catalog, discover, state, about, batch, activate-version, structu
 settings:
 - name: bucket
   kind: string
-  description: "A bucket, as name or gs://name, or a local folder, as /dir, ./dir or file:///dir."
+  description: "A bucket, as name or gs://name, or a local folder, as /dir, ./dir or file:///dir. Needed with tables."
 - name: credentials_json
   kind: string
   description: "A Google credential file, as an object or as its text."
@@ -30,7 +30,7 @@ settings:
   description: "The project that pays for a Requester Pays bucket."
 - name: start_date
   kind: date_iso8601
-  description: "Only files written at or after this time (RFC 3339) or date (midnight UTC)."
+  description: "Only files written at or after this time (RFC 3339) or date (midnight UTC). Also the lowest value of a Firestore timestamp cursor."
 - name: max_files_per_run
   kind: integer
   description: "The most new files for each table in a run, oldest first; 0 is no cap."
@@ -102,6 +102,37 @@ settings:
 - name: emit_activate_version_messages
   kind: boolean
   description: "After a complete full refresh, tells the target to drop the rows of earlier runs."
+- name: firestore.project_id
+  kind: string
+  description: "The project of the Firestore database. Without it, that of the credentials."
+- name: firestore.database
+  kind: string
+  description: "The id of the Firestore database."
+- name: firestore.endpoint
+  kind: string
+  description: "Where Firestore is. Without it, FIRESTORE_EMULATOR_HOST, else Google."
+- name: firestore.collections
+  kind: array
+  description: "Collections, by id or by a path such as users/u1/orders. Without it, every top-level one."
+- name: firestore.collection_groups
+  kind: array
+  description: "Ids, each of which stands for all collections of that id, at any depth."
+- name: firestore.cursor_field
+  kind: string
+  description: "A field that rises with every write, with dots for a nested one. Without it, each run reads every document."
+- name: firestore.cursor_field_type
+  kind: options
+  description: "The type of the cursor field. Documents with another type there are not read."
+  options:
+  - {label: timestamp, value: timestamp}
+  - {label: number, value: number}
+  - {label: string, value: string}
+- name: firestore.lookback
+  kind: string
+  description: "How far behind the newest timestamp read a document's may be when it is written."
+- name: firestore.promoted_columns
+  kind: object
+  description: "Further columns: each name with a JSONPath into the document's data."
 - name: tables
   kind: array
-  description: "The tables to sync; each becomes a stream."
+  description: "The tables to sync; each becomes a stream. Needed unless firestore is set."

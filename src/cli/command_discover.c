@@ -14,6 +14,8 @@ static bool needs_files(const struct tap *tap)
 
 bool command_discover(struct tap *tap, struct error *error)
 {
+    if (!firestore_discover(tap, error))
+        return false;
     /* Raw tables get plans only to check their settings, which takes neither network nor key. */
     if (!needs_files(tap))
         tap->google = (struct google_options){.auth = AUTH_ANONYMOUS,
@@ -37,6 +39,8 @@ bool command_discover(struct tap *tap, struct error *error)
         if (table->file_log.name)
             json_array_append_new(streams, catalog_entry(&table->file_log));
     }
+    for (size_t i = 0; i < tap->firestore.count; i++)
+        json_array_append_new(streams, catalog_entry(&tap->firestore.collections[i].shape.stream));
     /* Indented, since Meltano reads discovery with a limit of 64 KiB a line. */
     json_t *catalog = json_pack("{s:o}", "streams", streams);
     bool is_printed = document_print(catalog, true, error);

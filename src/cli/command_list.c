@@ -12,6 +12,7 @@
 #include "cli/preview/shown.h"
 #include "io/output.h"
 #include "row/row.h"
+#include "singer/message.h"
 
 static const char *const reasons[VERDICT_COUNT] = {
     [VERDICT_READ] = "read",
@@ -179,6 +180,43 @@ static bool list_table(const struct tap *tap, const struct table *table,
     return false;
 }
 
+/* Its documents are not listed, since each would be billed as a read. */
+static bool list_collection(struct collection *collection, bool is_json, struct error *error)
+{
+    const char *name = collection_name(collection), *field = collection->bookmark.cursor_field;
+    bool is_read = collection_is_in_shard(collection);
+    json_t *start = field ? key_to_json(collection->cursor.options.type,
+                                        document_cursor_start(&collection->cursor))
+                          : json_null();
+    struct buffer out = {0};
+    if (is_json) {
+        bool is_time = collection->cursor.options.type == KEY_TIMESTAMP;
+        json_t *line = json_pack("{s:s,s:s+,s:n,s:O,s:b,s:s?}", "table", name, "path",
+                                 collection->database->root, collection->options.path, "size",
+                                 "time", is_time ? start : json_null(), "read", is_read, "reason",
+                                 is_read ? NULL : reasons[VERDICT_OTHER_SHARD]);
+        message_write_document(&out, line, JSON_COMPACT);
+        json_decref(line);
+    } else {
+        buffer_format(&out, "%s: the next sync reads %s", name,
+                      !is_read ? "nothing, since it is another shard's"
+                      : field  ? "the new documents that have "
+                               : "every document");
+        if (is_read && field)
+            buffer_format(&out, "%s", field);
+        if (is_read && json_is_string(start))
+            buffer_format(&out, " from %s on", json_string_value(start));
+        struct shown shown = shown_of(buffer_view(&out));
+        out.size = 0;
+        buffer_format(&out, "%s\n", shown.text);
+        free(shown.text);
+    }
+    bool is_printed = output_write(buffer_view(&out), error);
+    buffer_free(&out);
+    json_decref(start);
+    return is_printed;
+}
+
 static bool resume_tables(struct tap *tap, const char *wanted, struct error *error)
 {
     bool is_known = !wanted;
@@ -191,18 +229,27 @@ static bool resume_tables(struct tap *tap, const char *wanted, struct error *err
         else if (!tap_resume_table(tap, table, true, error))
             return false;
     }
+    for (size_t i = 0; i < tap->firestore.count; i++) {
+        struct collection *collection = &tap->firestore.collections[i];
+        if (!firestore_wants(collection, wanted))
+            continue;
+        is_known = true;
+        if (collection->shape.stream.is_selected && !firestore_resume(tap, collection, true, error))
+            return false;
+    }
     return is_known || tap_refuse_table(tap, wanted, error);
 }
 
 bool command_list(struct tap *tap, const struct arguments *arguments, struct error *error)
 {
-    if (!tap_load_catalog(tap, arguments->catalog, error) ||
+    if (!firestore_open(tap, arguments->table, error) ||
+        !tap_load_catalog(tap, arguments->catalog, error) ||
         !tap_load_state(tap, arguments->state, error) || !tap_open_store(tap, error) ||
         !resume_tables(tap, arguments->table, error))
         return false;
 
     /* As in a sync, one table's failure does not stop the others. */
-    enum error_kind failure = ERROR_NONE;
+    enum error_kind failure = tap->firestore.failure;
     for (size_t i = 0; i < tap->table_count && !stop_signal() && !output_is_broken(); i++) {
         const struct table *table = &tap->tables[i];
         if (!table->plan || list_table(tap, table, arguments, error))
@@ -210,6 +257,12 @@ bool command_list(struct tap *tap, const struct arguments *arguments, struct err
         failure = failure == ERROR_CONFIG ? failure : error->kind;
         if (error->kind != ERROR_INTERRUPTED)
             log_error("%s: %s", table_name(table), error->message);
+    }
+    for (size_t i = 0; i < tap->firestore.count && !stop_signal() && !output_is_broken(); i++) {
+        struct collection *collection = &tap->firestore.collections[i];
+        if (collection->database &&
+            !list_collection(collection, arguments->format == OUTPUT_JSON, error))
+            return false;
     }
     *error = (struct error){.kind = failure};
     return failure == ERROR_NONE;

@@ -88,11 +88,12 @@ static bool has_value(const struct grid *grid, const struct grid_column *column)
     return false;
 }
 
-static enum rank rank_of(const struct table *table, enum origin origin, bool is_filled)
+static enum rank rank_of(const struct shape *shape, enum origin origin, bool is_filled)
 {
     if (origin >= ORIGIN_PATH)
         return RANK_DATA;
-    if (origin == ORIGIN_PAYLOAD && (is_filled || !table_has_columns(table)))
+    if (origin == ORIGIN_PAYLOAD &&
+        (is_filled || !(shape->options.has_columns || shape->options.has_partitions)))
         return RANK_PAYLOAD;
     if (origin == ORIGIN_PROBLEM && is_filled)
         return RANK_PROBLEM;
@@ -102,9 +103,9 @@ static enum rank rank_of(const struct table *table, enum origin origin, bool is_
 }
 
 /* Names the columns, and puts the data before the tap's own. */
-static void arrange(struct grid *grid, const struct table *table)
+static void arrange(struct grid *grid, const struct shape *shape)
 {
-    const struct stream *stream = &table->shape.stream;
+    const struct stream *stream = &shape->stream;
     struct grid_column *arranged = memory_new(stream->column_count, sizeof *arranged);
     size_t count = 0;
     for (enum rank rank = 0; rank < RANK_COUNT; rank++) {
@@ -114,7 +115,7 @@ static void arrange(struct grid *grid, const struct table *table)
                 continue;
             struct grid_column taken =
                 grid->columns ? grid->columns[position++] : (struct grid_column){0};
-            if (rank_of(table, table->shape.columns[i].origin, has_value(grid, &taken)) != rank)
+            if (rank_of(shape, shape->columns[i].origin, has_value(grid, &taken)) != rank)
                 continue;
             taken.name = shown_of(view_of(column->name));
             taken.type = shown_of(view_of(column_type_name(column->type)));
@@ -128,15 +129,15 @@ static void arrange(struct grid *grid, const struct table *table)
     grid->column_count = count;
 }
 
-static bool print_grid(struct grid *grid, const struct table *table, bool shows_every_row,
+static bool print_grid(struct grid *grid, const struct shape *shape, bool shows_every_row,
                        struct error *error)
 {
     struct buffer text = {0};
     size_t width = shown_line_width();
-    struct shown name = shown_of(view_of(table_name(table)));
+    struct shown name = shown_of(view_of(shape->stream.name));
     shown_append(&text, name, size_min(name.width, width - strlen(": no rows")), false);
     buffer_append(&text, grid->row_count ? VIEW("\n") : VIEW(": no rows\n"));
-    arrange(grid, table);
+    arrange(grid, shape);
     grid_write(&text, grid, width, shows_every_row);
     buffer_append_byte(&text, '\n');
     bool is_printed = output_write(buffer_view(&text), error);
@@ -145,20 +146,24 @@ static bool print_grid(struct grid *grid, const struct table *table, bool shows_
     return is_printed;
 }
 
-/* A table that fails has been logged, and still shows the rows before its fault. */
-static bool preview_table(struct tap *tap, struct table *table, size_t rows,
-                          enum error_kind *failure, struct error *error)
+/* Of a table, or else of a collection. One that fails has been logged, and still shows the rows
+ * before its fault. */
+static bool preview_stream(struct tap *tap, struct table *table, struct collection *collection,
+                           size_t rows, enum error_kind *failure, struct error *error)
 {
     struct preview preview = {.receiver = {take_stream, take_records},
                               .scanner = {.lists_members = true}};
     struct sync_options options = {.pipeline = {.parallel_downloads = 1, .decode_threads = 1},
                                    .trial_rows = rows ? rows : USUAL_ROWS,
-                                   .receiver = &preview.receiver};
-    enum error_kind kind = sync_run(tap->store, table, 1, tap->state, &options);
+                                   .receiver = &preview.receiver,
+                                   .collections = collection,
+                                   .collection_count = collection != NULL};
+    enum error_kind kind = sync_run(tap->store, table, table != NULL, tap->state, &options);
     if (kind != ERROR_NONE && *failure != ERROR_CONFIG)
         *failure = kind;
-    bool is_printed = (kind != ERROR_NONE && preview.grid.row_count == 0) ||
-                      print_grid(&preview.grid, table, rows != 0, error);
+    bool is_printed =
+        (kind != ERROR_NONE && preview.grid.row_count == 0) ||
+        print_grid(&preview.grid, table ? &table->shape : &collection->shape, rows != 0, error);
     grid_free(&preview.grid);
     scanner_free(&preview.scanner);
     buffer_free(&preview.name);
@@ -168,7 +173,8 @@ static bool preview_table(struct tap *tap, struct table *table, size_t rows,
 
 bool command_preview(struct tap *tap, const struct arguments *arguments, struct error *error)
 {
-    if (!tap_load_catalog(tap, arguments->catalog, error) || !tap_load_state(tap, NULL, error) ||
+    if (!firestore_open(tap, arguments->table, error) ||
+        !tap_load_catalog(tap, arguments->catalog, error) || !tap_load_state(tap, NULL, error) ||
         !tap_open_store(tap, error))
         return false;
     size_t count = 0;
@@ -182,16 +188,32 @@ bool command_preview(struct tap *tap, const struct arguments *arguments, struct 
         if (!tap_resume_table(tap, table, false, error))
             return false;
     }
+    for (size_t i = 0; i < tap->firestore.count; i++) {
+        struct collection *collection = &tap->firestore.collections[i];
+        if (!firestore_wants(collection, arguments->table))
+            continue;
+        is_known = true;
+        count += collection->shape.stream.is_selected;
+        if (collection->shape.stream.is_selected &&
+            !firestore_resume(tap, collection, false, error))
+            return false;
+    }
     if (arguments->table && !is_known)
         return tap_refuse_table(tap, arguments->table, error);
-    if (count == 0)
+    if (count == 0 && arguments->catalog)
         return error_set(error, ERROR_CONFIG, "the catalog does not select %s; leave out --catalog",
                          arguments->table ? arguments->table : "any table");
 
-    enum error_kind failure = ERROR_NONE;
+    enum error_kind failure = tap->firestore.failure;
     for (size_t i = 0; i < tap->table_count && !stop_signal(); i++) {
         if (tap->tables[i].shape.stream.is_selected &&
-            !preview_table(tap, &tap->tables[i], arguments->rows, &failure, error))
+            !preview_stream(tap, &tap->tables[i], NULL, arguments->rows, &failure, error))
+            return false;
+    }
+    for (size_t i = 0; i < tap->firestore.count && !stop_signal(); i++) {
+        struct collection *collection = &tap->firestore.collections[i];
+        if (collection->database &&
+            !preview_stream(tap, NULL, collection, arguments->rows, &failure, error))
             return false;
     }
     *error = (struct error){.kind = failure};

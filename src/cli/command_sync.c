@@ -4,7 +4,7 @@
 
 bool prepare_sync(struct tap *tap, const struct arguments *arguments, struct error *error)
 {
-    if (!tap_load_catalog(tap, arguments->catalog, error) ||
+    if (!firestore_open(tap, NULL, error) || !tap_load_catalog(tap, arguments->catalog, error) ||
         (!tap->state && !tap_load_state(tap, arguments->state, error)) ||
         !tap_open_store(tap, error))
         return false;
@@ -15,13 +15,24 @@ bool prepare_sync(struct tap *tap, const struct arguments *arguments, struct err
         if (!tap_resume_table(tap, table, uses_state, error))
             return false;
     }
+    for (size_t i = 0; i < tap->firestore.count; i++) {
+        struct collection *collection = &tap->firestore.collections[i];
+        if (collection->shape.stream.is_selected &&
+            !firestore_resume(tap, collection, arguments->command != COMMAND_TEST, error))
+            return false;
+    }
     return true;
 }
 
 bool perform_sync(struct tap *tap, const struct sync_options *options, struct error *error)
 {
     *error = (struct error){0};
-    error->kind = sync_run(tap->store, tap->tables, tap->table_count, tap->state, options);
+    struct sync_options all = *options;
+    all.collections = tap->firestore.collections;
+    all.collection_count = tap->firestore.count;
+    error->kind = sync_run(tap->store, tap->tables, tap->table_count, tap->state, &all);
+    if (error->kind == ERROR_NONE)
+        error->kind = tap->firestore.failure;
     return error->kind == ERROR_NONE;
 }
 

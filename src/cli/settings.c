@@ -117,6 +117,14 @@ static struct batch_options for_batches(const json_t *config)
 
 bool settings_check(const json_t *config, struct error *error)
 {
+    bool has_tables = json_object_get(config, "tables") != NULL;
+    if (!json_object_get(config, "bucket") && (has_tables || !json_object_get(config, "firestore")))
+        return error_set(error, ERROR_CONFIG, "bucket is missing; add it%s",
+                         has_tables ? "" : " with tables, or add firestore");
+    if (!has_tables && !json_object_get(config, "firestore"))
+        return error_set(error, ERROR_CONFIG, "tables is missing; add it, or add firestore");
+    if (count(config, "shard_index") >= count(config, "shard_count") && !has_tables)
+        return error_set(error, ERROR_CONFIG, "shard_index must be below shard_count");
     struct batch_options batches = for_batches(config);
     if (!batches.root && json_object_get(json_object_get(config, "batch_config"), "encoding"))
         return error_set(error, ERROR_CONFIG,
@@ -308,4 +316,29 @@ void settings_free_table(struct table_options *options)
     free(options->plan.file_patterns.items);
     free(options->plan.file_globs.items);
     free(options->plan.exclude_patterns.items);
+}
+
+struct database_options settings_for_database(const json_t *config)
+{
+    const json_t *firestore = json_object_get(config, "firestore");
+    return (struct database_options){.project = text(firestore, "project_id"),
+                                     .name = text(firestore, "database"),
+                                     .endpoint = text(firestore, "endpoint")};
+}
+
+struct collection_options settings_for_collections(const json_t *config, int64_t run_started)
+{
+    static const char *const types[] = {
+        [KEY_TIMESTAMP] = "timestamp", [KEY_NUMBER] = "number", [KEY_STRING] = "string"};
+    const json_t *firestore = json_object_get(config, "firestore");
+    return (struct collection_options){
+        .cursor = {.type = CHOICE(firestore, "cursor_field_type", types),
+                   .lookback = duration(firestore, "lookback"),
+                   .start_date = instant(config, "start_date"),
+                   .usual_fingerprints = USUAL_FINGERPRINTS},
+        .promoted_columns = json_object_get(firestore, "promoted_columns"),
+        .shard_index = count(config, "shard_index"),
+        .shard_count = count(config, "shard_count"),
+        .run_started = run_started,
+    };
 }

@@ -24,3 +24,7 @@ struct table_options settings_for_table(const json_t *config, const json_t *tabl
                                         int64_t run_started);
 
 void settings_free_table(struct table_options *options);
+
+/* These leave out what is not a setting of `firestore`, and what sets one collection apart. */
+struct database_options settings_for_database(const json_t *config);
+struct collection_options settings_for_collections(const json_t *config, int64_t run_started);

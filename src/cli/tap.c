@@ -31,6 +31,10 @@ const struct stream *tap_find_stream(const struct tap *tap, const char *name)
         if (table->file_log.name && strcmp(table->file_log.name, name) == 0)
             return &table->file_log;
     }
+    for (size_t i = 0; i < tap->firestore.count; i++) {
+        if (strcmp(collection_name(&tap->firestore.collections[i]), name) == 0)
+            return &tap->firestore.collections[i].shape.stream;
+    }
     return NULL;
 }
 
@@ -65,7 +69,7 @@ bool tap_configure(struct tap *tap, struct error *error)
             !check_stream_name(tap, &table->file_log, error))
             return error_prefix(error, "config: table %s", table_name(table));
     }
-    return true;
+    return firestore_configure(tap, error) || error_prefix(error, "config");
 }
 
 static bool apply_catalog(struct tap *tap, const json_t *catalog, struct error *error)
@@ -74,11 +78,16 @@ static bool apply_catalog(struct tap *tap, const json_t *catalog, struct error *
         return false;
     const char *name;
     for (size_t i = 0; (name = catalog_stream_name(catalog, i)); i++) {
-        if (!tap_find_stream(tap, name))
-            log_warning("the catalog's stream %s is not in the config, so it is not synced", name);
+        if (!tap_find_stream(tap, name) && tap->firestore.failure == ERROR_NONE)
+            log_warning("the catalog's stream %s is not in the config%s, so it is not synced", name,
+                        tap->firestore.database.root ? " or the database" : "");
     }
     for (size_t i = 0; i < tap->table_count; i++) {
         if (!table_apply_catalog(&tap->tables[i], catalog, error))
+            return false;
+    }
+    for (size_t i = 0; i < tap->firestore.count; i++) {
+        if (!collection_apply_catalog(&tap->firestore.collections[i], catalog, error))
             return false;
     }
     return true;
@@ -99,6 +108,8 @@ bool tap_load_catalog(struct tap *tap, const char *path, struct error *error)
 bool tap_open_store(struct tap *tap, struct error *error)
 {
     const char *bucket = json_string_value(json_object_get(tap->config, "bucket"));
+    if (tap->table_count == 0)
+        return true;
     tap->store = bucket_open(bucket, &tap->google, error);
     return tap->store && after_read_check(tap, error);
 }
@@ -125,6 +136,8 @@ bool tap_refuse_table(const struct tap *tap, const char *name, struct error *err
     json_t *names = json_object();
     for (size_t i = 0; i < tap->table_count; i++)
         json_object_set_new(names, table_name(&tap->tables[i]), json_true());
+    for (size_t i = 0; i < tap->firestore.count; i++)
+        json_object_set_new(names, collection_name(&tap->firestore.collections[i]), json_true());
     const char *nearest = nearest_member(names, name);
     error_set(error, ERROR_CONFIG, "--table %s: the config has no such table; %s%s", name,
               nearest ? "the nearest is " : "leave the option out", nearest ? nearest : "");
@@ -139,6 +152,7 @@ void tap_free(struct tap *tap)
         settings_free_table(&tap->tables[i].options);
     }
     free(tap->tables);
+    firestore_free(&tap->firestore);
     if (tap->store)
         tap->store->close(tap->store);
     json_decref(tap->state);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/arguments.h"
+#include "cli/firestore.h"
 #include "google/options.h"
 #include "sync/table.h"
 
@@ -11,7 +12,8 @@ struct tap {
     struct table *tables;
     size_t table_count;
     struct google_options google;
-    struct store *store;
+    struct store *store; /* NULL without tables */
+    struct firestore firestore;
     json_t *state;
 };
 

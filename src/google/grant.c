@@ -87,6 +87,20 @@ void grant_learn_account(const struct grant_options *options, struct credential 
     free(url);
 }
 
+bool grant_ask_project(const struct grant_options *options, const struct credential *credential,
+                       struct buffer *id, struct error *error)
+{
+    char *url = memory_format("%.*s/computeMetadata/v1/project/project-id",
+                              VIEW_ARGS(url_origin(credential->token_url)));
+    struct exchange exchange = {
+        .url = url, .headers = METADATA_HEADER, .remedy = "name the project in the config"};
+    bool is_told = exchange_for_body(options, &exchange, error);
+    if (is_told)
+        buffer_append(id, http_body(options->http));
+    free(url);
+    return is_told;
+}
+
 static char *write_impersonation_body(const json_t *file, const char *scope)
 {
     int64_t seconds;

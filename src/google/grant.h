@@ -10,3 +10,7 @@ bool grant_token(const struct grant_options *options, const struct credential *c
 
 /* Asks a metadata server, once, whose tokens it hands out, and keeps the answer if there is one. */
 void grant_learn_account(const struct grant_options *options, struct credential *credential);
+
+/* Appends the id of the project that a metadata server's machine is in. */
+bool grant_ask_project(const struct grant_options *options, const struct credential *credential,
+                       struct buffer *id, struct error *error);

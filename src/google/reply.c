@@ -28,10 +28,15 @@ bool member_count(const json_t *object, const char *name, int64_t *count)
     return end != text && *end == '\0' && errno == 0 && *count >= 0;
 }
 
+const json_t *reply_error(const json_t *reply)
+{
+    return json_object_get(json_is_array(reply) ? json_array_get(reply, 0) : reply, "error");
+}
+
 static void append_reason(struct buffer *out, const struct http *http, bool may_quote)
 {
     json_t *reply = http_json(http);
-    const char *message = member_text(json_object_get(reply, "error"), "message");
+    const char *message = member_text(reply_error(reply), "message");
     const char *code = member_text(reply, "error");
     const char *description = member_text(reply, "error_description");
     const char *body = http_body(http).data;

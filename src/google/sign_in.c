@@ -105,9 +105,23 @@ static bool complete_identity(struct sign_in *sign_in, struct error *error)
     return check_quota_project(sign_in, error);
 }
 
-const struct credential *sign_in_credential(struct sign_in *sign_in, struct error *error)
+bool sign_in_project(struct sign_in *sign_in, struct buffer *id, struct error *error)
 {
-    return complete_identity(sign_in, error) ? sign_in->identity.credential : NULL;
+    if (!sign_in->is_anonymous && !complete_identity(sign_in, error))
+        return false;
+    const struct credential *credential = sign_in->identity.credential;
+    const json_t *file = credential ? credential->file : NULL;
+    const char *named[] = {member_text(file, "project_id"), environment_get("GOOGLE_CLOUD_PROJECT"),
+                           member_text(file, "quota_project_id")};
+    for (size_t i = 0; i < COUNT_OF(named); i++) {
+        if (named[i]) {
+            buffer_append(id, view_of(named[i]));
+            return true;
+        }
+    }
+    struct grant_options options = {sign_in->http, sign_in->options->max_retries, NULL};
+    return !credential || credential->kind != CREDENTIAL_METADATA ||
+           grant_ask_project(&options, credential, id, error);
 }
 
 static bool fetch_token(struct sign_in *sign_in, bool is_first, const atomic_bool *cancelled,

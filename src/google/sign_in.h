@@ -23,9 +23,9 @@ void sign_in_free(struct sign_in *sign_in);
 
 bool sign_in_is_anonymous(const struct sign_in *sign_in);
 
-/* Borrowed; it may have to be read from a bucket first. NULL on failure. Only for a sign-in that
- * is not anonymous, and before other threads use it. */
-const struct credential *sign_in_credential(struct sign_in *sign_in, struct error *error);
+/* Appends the id of the project that the credentials or the environment name, if any does. That
+ * may take a request. Only before other threads use the sign-in. */
+bool sign_in_project(struct sign_in *sign_in, struct buffer *id, struct error *error);
 
 /* Appends the headers that say who asks and who pays. `serial` stands for the token in them. */
 bool sign_in_authorize(struct sign_in *sign_in, const atomic_bool *cancelled,

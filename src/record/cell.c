@@ -93,6 +93,8 @@ static struct cell cell_of(const struct layout *layout, const struct shape_colum
     switch (source->origin) {
     case ORIGIN_FIELD:
         return data_cell(layout, source->slot, column->name, record);
+    case ORIGIN_GIVEN:
+        return field_cell(&row->fields[source->slot]);
     case ORIGIN_PATH:
         return record->is_scanned
                    ? json_cell(record, column->name, record->scanner.values[source->slot])

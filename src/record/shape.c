@@ -80,15 +80,9 @@ static bool add_promoted_column(struct shape *shape, const char *name, const cha
     return true;
 }
 
-bool shape_init(struct shape *shape, const struct shape_options *options, struct error *error)
+bool shape_add_promoted_columns(struct shape *shape, struct error *error)
 {
-    *shape = (struct shape){
-        .options = *options,
-        .stream = {.name = memory_copy_text(view_of(options->table)), .is_selected = true},
-        .roster = {.stream = &shape->stream, .keeps_names = options->keeps_names},
-        .has_paths = options->record_filter != NULL,
-    };
-    add_own_columns(shape);
+    const struct shape_options *options = &shape->options;
     if (shape->stream.column_count + json_object_size(options->promoted_columns) > LIMIT_COLUMNS)
         return error_set(error, ERROR_CONFIG,
                          "promoted_columns: the stream would pass the limit of 10,000 columns; "
@@ -100,6 +94,20 @@ bool shape_init(struct shape *shape, const struct shape_options *options, struct
         if (!add_promoted_column(shape, name, json_string_value(path), error))
             return error_prefix(error, "promoted_columns.%s", name);
     }
+    return true;
+}
+
+bool shape_init(struct shape *shape, const struct shape_options *options, struct error *error)
+{
+    *shape = (struct shape){
+        .options = *options,
+        .stream = {.name = memory_copy_text(view_of(options->table)), .is_selected = true},
+        .roster = {.stream = &shape->stream, .keeps_names = options->keeps_names},
+        .has_paths = options->record_filter != NULL,
+    };
+    add_own_columns(shape);
+    if (!shape_add_promoted_columns(shape, error))
+        return false;
     if (options->record_filter &&
         !(shape->filter = query_parse_filter(view_of(options->record_filter), error)))
         return error_prefix(error, "record_filter: \"%.200s\"", options->record_filter);

@@ -58,6 +58,7 @@ enum origin {
     ORIGIN_PATH,  /* every promoted column that has one value */
     ORIGIN_QUERY, /* and every other */
     ORIGIN_FIELD,
+    ORIGIN_GIVEN, /* not for files: the row's field at the column's slot */
 };
 
 struct shape_column {
@@ -82,6 +83,9 @@ struct shape {
 /* Sets up the tap's own columns and the promoted ones. Fails with ERROR_CONFIG, naming the setting.
  * Call shape_free either way. The shape must stay where it is. */
 bool shape_init(struct shape *shape, const struct shape_options *options, struct error *error);
+
+/* The part of shape_init that a shape with other columns of its own needs too. */
+bool shape_add_promoted_columns(struct shape *shape, struct error *error);
 
 /* Takes over `name`. The result lasts until the next column is added. */
 struct shape_column *shape_add_column(struct shape *shape, enum origin origin, char *name,

@@ -144,8 +144,8 @@ static bool apply_replication(const json_t *entry, struct stream *stream, struct
     if (!stream->is_full_table && stream->replication_key && json_string_length(key) &&
         !is_text(key, stream->replication_key))
         log_warning(
-            "%s: the catalog's replication key \"%s\" is not used, since new rows are found "
-            "by their files; see the table's cursor",
+            "%s: the catalog's replication key \"%s\" is not used, since the config decides "
+            "which rows are new; see a table's cursor, or firestore.cursor_field",
             stream->name, json_string_value(key));
     return true;
 }

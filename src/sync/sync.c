@@ -10,6 +10,7 @@
 #include "record/settle.h"
 #include "singer/metric.h"
 #include "singer/state.h"
+#include "sync/documents.h"
 
 struct run {
     struct store *store;
@@ -42,13 +43,13 @@ static void log_summary(const struct commit *commit, size_t left)
 }
 
 /* An incremental table goes on next time, but a full refresh would start over. */
-static bool run_out_of_time(const struct table *table, struct error *error)
+static bool run_out_of_time(const char *name, bool is_full_refresh, struct error *error)
 {
-    if (plan_is_full_refresh(table->plan))
+    if (is_full_refresh)
         return error_set(error, ERROR_LIMIT,
                          "max_run_time ended the run before the full refresh was complete; raise "
                          "it, or choose a cursor");
-    log_info("%s: max_run_time has passed; the next run goes on from here", table_name(table));
+    log_info("%s: max_run_time has passed; the next run goes on from here", name);
     return true;
 }
 
@@ -87,7 +88,8 @@ static bool finish_table(struct commit *commit, struct error *error)
                   commit->rows ? "listed the files and read a record" : "no record to read yet");
         return true;
     }
-    return unread ? run_out_of_time(table, error) : activate_version(commit, error);
+    return unread ? run_out_of_time(table_name(table), plan_is_full_refresh(table->plan), error)
+                  : activate_version(commit, error);
 }
 
 static bool sync_table(struct run *run, struct table *table, struct error *error)
@@ -120,18 +122,61 @@ static bool sync_table(struct run *run, struct table *table, struct error *error
     return finish_table(&commit, error);
 }
 
-static bool time_table(struct run *run, struct table *table, struct error *error)
+static bool finish_collection(const struct document_turn *turn, struct error *error)
 {
-    int64_t start = timestamp_monotonic();
-    bool has_succeeded = sync_table(run, table, error);
-    metric_time("sync_duration", table_name(table), timestamp_monotonic() - start, has_succeeded);
-    return has_succeeded;
+    const struct stream *stream = &turn->collection->shape.stream;
+    if (turn->trial_rows)
+        log_write(turn->emitter->receiver ? LOG_DEBUG : LOG_INFO, "%s: passed; %s", stream->name,
+                  turn->rows ? "read a document" : "no document to read yet");
+    else if (turn->is_late)
+        return run_out_of_time(stream->name, stream->is_full_table, error);
+    else if (stream->version && turn->rows)
+        return emitter_activate_version(stream, error);
+    else if (stream->version)
+        log_warning("%s: older rows stay in the destination, since there was nothing to read",
+                    stream->name);
+    return true;
 }
 
+static bool sync_collection(struct run *run, struct collection *collection, struct error *error)
+{
+    const struct sync_options *options = run->options;
+    struct stream *stream = &collection->shape.stream;
+    if (!emitter_send_schema(&run->emitter, stream, error))
+        return false;
+    if (options->activates_versions && stream->is_full_table && !options->trial_rows)
+        stream->version = collection->options.run_started / MILLISECOND;
+    if (options->batches.root && !options->trial_rows)
+        emitter_begin_batches(&run->emitter, &options->batches, stream);
+    struct document_turn turn = {.collection = collection,
+                                 .emitter = &run->emitter,
+                                 .deadline = run->deadline,
+                                 .trial_rows = options->trial_rows};
+    bool is_sent = documents_send(&turn, error);
+    is_sent = emitter_end_batches(&run->emitter, error) && is_sent;
+    if (!turn.trial_rows)
+        documents_log_summary(&turn);
+    return is_sent && finish_collection(&turn, error);
+}
+
+/* Of a table, or else of a collection. */
 struct turn {
     struct table *table;
+    struct collection *collection;
+    const char *name;
+    bool is_full_refresh;
     int64_t last_served;
+    size_t position;
 };
+
+static bool take_turn(struct run *run, const struct turn *turn, struct error *error)
+{
+    int64_t start = timestamp_monotonic();
+    bool has_succeeded = turn->table ? sync_table(run, turn->table, error)
+                                     : sync_collection(run, turn->collection, error);
+    metric_time("sync_duration", turn->name, timestamp_monotonic() - start, has_succeeded);
+    return has_succeeded;
+}
 
 static int compare_turns(const void *left, const void *right)
 {
@@ -139,20 +184,44 @@ static int compare_turns(const void *left, const void *right)
     const struct turn *b = right;
     if (a->last_served != b->last_served)
         return a->last_served < b->last_served ? -1 : 1;
-    return (a->table > b->table) - (a->table < b->table);
+    return (a->position > b->position) - (a->position < b->position);
 }
 
-/* In the config's order; but when time may run out, the table served longest ago goes first. */
+/* In the config's order; but when time may run out, the stream served longest ago goes first. */
 static size_t order_turns(const struct run *run, struct table *tables, size_t table_count,
                           struct turn *turns)
 {
-    size_t count = 0;
-    for (struct table *table = tables; table < tables + table_count; table++) {
+    size_t count = 0, of_other_shards = 0;
+    for (size_t i = 0; i < table_count; i++) {
+        struct table *table = &tables[i];
         if (table->shape.stream.is_selected)
-            turns[count++] = (struct turn){
-                table, run->deadline == NO_DEADLINE ? 0 : plan_last_served(table->plan)};
+            turns[count++] = (struct turn){table,
+                                           NULL,
+                                           table_name(table),
+                                           plan_is_full_refresh(table->plan),
+                                           plan_last_served(table->plan),
+                                           i};
     }
-    qsort(turns, count, sizeof *turns, compare_turns);
+    for (size_t i = 0; i < run->options->collection_count; i++) {
+        struct collection *collection = &run->options->collections[i];
+        if (!collection->shape.stream.is_selected)
+            continue;
+        if (collection_is_in_shard(collection)) {
+            turns[count++] = (struct turn){NULL,
+                                           collection,
+                                           collection_name(collection),
+                                           collection_is_full_refresh(collection),
+                                           collection->bookmark.last_served,
+                                           table_count + i};
+        } else {
+            log_info("%s: another shard reads it", collection_name(collection));
+            of_other_shards++;
+        }
+    }
+    if (count + of_other_shards == 0 && table_count + run->options->collection_count)
+        log_warning("the catalog selects no table");
+    if (run->deadline != NO_DEADLINE)
+        qsort(turns, count, sizeof *turns, compare_turns);
     return count;
 }
 
@@ -169,21 +238,20 @@ enum error_kind sync_run(struct store *store, struct table *tables, size_t table
         .deadline = has_deadline ? timestamp_monotonic() + options->max_run_time : NO_DEADLINE,
     };
     emitter_begin(&run.emitter);
-    struct turn *turns = memory_new(table_count, sizeof *turns);
+    struct turn *turns = memory_new(table_count + options->collection_count, sizeof *turns);
     size_t turn_count = order_turns(&run, tables, table_count, turns);
-    if (turn_count == 0)
-        log_warning("the catalog selects no table");
 
     enum error_kind failure = ERROR_NONE;
     struct error error;
     for (size_t i = 0; i < turn_count && !stop_signal() && !emitter_is_broken(&run.emitter); i++) {
-        struct table *table = turns[i].table;
+        const struct turn *turn = &turns[i];
         bool is_late = i > 0 && timestamp_monotonic() >= run.deadline;
-        if (is_late ? run_out_of_time(table, &error) : time_table(&run, table, &error))
+        if (is_late ? run_out_of_time(turn->name, turn->is_full_refresh, &error)
+                    : take_turn(&run, turn, &error))
             continue;
         failure = failure == ERROR_CONFIG ? failure : error.kind;
         if (error.kind != ERROR_INTERRUPTED)
-            log_error("%s: %s", table_name(table), error.message);
+            log_error("%s: %s", turn->name, error.message);
     }
     if (!emitter_is_broken(&run.emitter) && !emitter_send_state(&run.emitter, &error)) {
         failure = error.kind;

@@ -1,6 +1,7 @@
-/* A run: each selected table in turn, then the last STATE. */
+/* A run: each selected table and collection in turn, then the last STATE. */
 #pragma once
 
+#include "sync/collection.h"
 #include "sync/pipeline.h"
 
 struct sync_options {
@@ -13,6 +14,10 @@ struct sync_options {
     size_t trial_rows;
     struct receiver *receiver;   /* or NULL */
     struct file_hook *file_hook; /* or NULL */
+
+    /* To read beside the tables. Those that are selected have been resumed. */
+    struct collection *collections;
+    size_t collection_count;
 };
 
 /* The tables have their plans; `state` gets their new bookmarks. Logs each failure as it happens,

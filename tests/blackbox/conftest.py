@@ -1,6 +1,7 @@
 import pytest
 
 from support.bucket import Bucket
+from support.collection_history import firestore, orders  # noqa: F401
 from support.history import history  # noqa: F401
 from support.runner import runner  # noqa: F401
 

@@ -38,7 +38,8 @@ def test_a_sample_fits_the_schema(path):
 def check_discovery(tap, config):
     catalog = tap.run(config, "--discover").json
     streams = {stream["stream"]: stream for stream in catalog["streams"]}
-    for table in config["tables"]:
+    assert set(config.get("firestore", {}).get("collections", [])) <= set(streams)
+    for table in config.get("tables", []):
         stream = streams[table["name"]]
         assert stream["key_properties"] == table["primary_keys"]
         assert set(table.get("promoted_columns", {})) <= set(stream["schema"]["properties"])

@@ -4,10 +4,9 @@
 #include "base/memory.h"
 #include "source/files/cursor/fields.h"
 
-#define VERSION 1
 #define VALUE_KEY "replication_key_value"
 
-static bool fail_as_damaged(struct error *error)
+bool bookmark_fail_as_damaged(struct error *error)
 {
     return error_set(error, ERROR_CONFIG,
                      "the bookmark in the state is damaged: %s; restore an earlier state, or make "
@@ -19,40 +18,39 @@ static bool check_version(const json_t *stored, struct error *error)
 {
     json_t *version;
     if (!field_read(stored, "version", JSON_INTEGER, &version, error))
-        return fail_as_damaged(error);
-    if (json_integer_value(version) == VERSION)
+        return bookmark_fail_as_damaged(error);
+    if (json_integer_value(version) == BOOKMARK_VERSION)
         return true;
     return error_set(error, ERROR_CONFIG,
                      "the bookmark in the state has version %" JSON_INTEGER_FORMAT
                      ", and this tap reads version %d; upgrade the tap, or make a new state with "
                      "the reset command",
-                     json_integer_value(version), VERSION);
+                     json_integer_value(version), BOOKMARK_VERSION);
 }
 
-static bool check_shard(const json_t *stored, const struct plan_options *options,
-                        struct error *error)
+bool bookmark_check_shard(const json_t *stored, size_t shard_index, size_t shard_count,
+                          struct error *error)
 {
     json_t *index, *count;
     if (!field_read(stored, "shard_index", JSON_INTEGER, &index, error) ||
         !field_read(stored, "shard_count", JSON_INTEGER, &count, error))
-        return fail_as_damaged(error);
-    if (json_integer_value(index) == (json_int_t)options->shard_index &&
-        json_integer_value(count) == (json_int_t)options->shard_count)
+        return bookmark_fail_as_damaged(error);
+    if (json_integer_value(index) == (json_int_t)shard_index &&
+        json_integer_value(count) == (json_int_t)shard_count)
         return true;
-    return error_set(error, ERROR_CONFIG,
-                     "the bookmark in the state belongs to shard %" JSON_INTEGER_FORMAT
-                     " of %" JSON_INTEGER_FORMAT
-                     ", and this run is shard %zu of %zu; give this run "
-                     "its own state, or make one with the reset command",
-                     json_integer_value(index), json_integer_value(count), options->shard_index,
-                     options->shard_count);
+    return error_set(
+        error, ERROR_CONFIG,
+        "the bookmark in the state belongs to shard %" JSON_INTEGER_FORMAT
+        " of %" JSON_INTEGER_FORMAT ", and this run is shard %zu of %zu; give this run "
+        "its own state, or make one with the reset command",
+        json_integer_value(index), json_integer_value(count), shard_index, shard_count);
 }
 
 void bookmark_warn_of_other_shard(const json_t *stored, const struct plan_options *options)
 {
     struct error error;
     if (json_is_integer(json_object_get(stored, "shard_count")) &&
-        !check_shard(stored, options, &error))
+        !bookmark_check_shard(stored, options->shard_index, options->shard_count, &error))
         log_warning("%s: the bookmark was another shard's; the new one is for shard %zu of %zu",
                     options->table, options->shard_index, options->shard_count);
 }
@@ -107,7 +105,7 @@ static bool read_positions(struct bookmark *bookmark, bool is_full_refresh,
         }
         if (!ok) {
             error_write_prefix(error, "positions[%zu]", i);
-            return fail_as_damaged(error);
+            return bookmark_fail_as_damaged(error);
         }
         if (!is_full_refresh && !have_same_names(parameters, position->parameters))
             return refuse_names(parameters, position->parameters, error);
@@ -128,13 +126,23 @@ static bool is_hand_written(const json_t *stored)
            json_object_size(stored) == (json_object_get(stored, "replication_key") ? 1 : 0);
 }
 
+bool bookmark_check_form(const json_t *stored, bool *is_bare, struct error *error)
+{
+    if (!json_is_object(stored)) {
+        error_write(error, ERROR_CONFIG, "it is not an object");
+        return bookmark_fail_as_damaged(error);
+    }
+    *is_bare = is_hand_written(stored);
+    return (*is_bare && !json_object_get(stored, "version")) || check_version(stored, error);
+}
+
 static bool read_start(const json_t *stored, int64_t *start, struct error *error)
 {
     if (field_read_time(stored, VALUE_KEY, start, error))
         return true;
     struct error other;
     if (!field_read_wall_time(stored, VALUE_KEY, start, &other))
-        return fail_as_damaged(error);
+        return bookmark_fail_as_damaged(error);
     return error_set(
         error, ERROR_CONFIG,
         VALUE_KEY " in the state, %s, has no time zone; add Z for UTC, or an offset such as +01:00",
@@ -148,12 +156,8 @@ bool bookmark_read(struct bookmark *bookmark, const json_t *stored,
     *bookmark = (struct bookmark){.last_served = TIMESTAMP_NONE, .start = TIMESTAMP_NONE};
     if (!stored || json_is_null(stored))
         return true;
-    if (!json_is_object(stored)) {
-        error_write(error, ERROR_CONFIG, "it is not an object");
-        return fail_as_damaged(error);
-    }
-    bool is_bare = is_hand_written(stored);
-    if ((!is_bare || json_object_get(stored, "version")) && !check_version(stored, error))
+    bool is_bare = true;
+    if (!bookmark_check_form(stored, &is_bare, error))
         return false;
     if (json_object_get(stored, VALUE_KEY) && !read_start(stored, &bookmark->start, error))
         return false;
@@ -165,9 +169,9 @@ bool bookmark_read(struct bookmark *bookmark, const json_t *stored,
         !field_read(stored, "columns", JSON_ARRAY, &array, error) ||
         !field_read(stored, "key_properties", JSON_ARRAY, &array, error) ||
         !field_read(stored, "positions", JSON_ARRAY, &array, error))
-        return fail_as_damaged(error);
+        return bookmark_fail_as_damaged(error);
     bookmark->stored = memory_require(json_copy((json_t *)stored));
-    return check_shard(stored, options, error) &&
+    return bookmark_check_shard(stored, options->shard_index, options->shard_count, error) &&
            read_positions(bookmark, options->cursor == CURSOR_NONE, position, error);
 }
 
@@ -197,7 +201,7 @@ json_t *bookmark_write(const struct bookmark *bookmark, const struct plan_option
                        struct bookmark_news news)
 {
     json_t *object = memory_require(bookmark->stored ? json_copy(bookmark->stored) : json_object());
-    field_set(object, "version", json_integer(VERSION));
+    field_set(object, "version", json_integer(BOOKMARK_VERSION));
     field_set(object, "replication_key", field_of_text(options->replication_key));
     if (news.position)
         field_set(object, VALUE_KEY, json_incref(json_object_get(news.position, "reached")));

@@ -4,6 +4,15 @@
 
 #include "source/files/cursor/position.h"
 
+#define BOOKMARK_VERSION 1
+
+/* These three serve any stream's bookmark. A bare one was written by hand, and has at most a value.
+ */
+bool bookmark_check_form(const json_t *stored, bool *is_bare, struct error *error);
+bool bookmark_check_shard(const json_t *stored, size_t shard_index, size_t shard_count,
+                          struct error *error);
+bool bookmark_fail_as_damaged(struct error *error);
+
 struct bookmark {
     json_t *stored;        /* NULL if there was none, or only one written by hand */
     const json_t *current; /* the stored position of this run's parameter values, or NULL */

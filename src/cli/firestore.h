@@ -1,0 +1,36 @@
+/* The collections of a config, beside its tables. */
+#pragma once
+
+#include "sync/collection.h"
+
+struct tap;
+
+/* Zeroed is valid, and has none. */
+struct firestore {
+    struct field_path field;
+    struct database database;
+    struct collection *collections;
+    size_t count;
+    enum error_kind failure; /* of finding the collections, which has been logged */
+};
+
+/* Checks the settings, and works out the streams if the config lists them. Fails with
+ * ERROR_CONFIG. */
+bool firestore_configure(struct tap *tap, struct error *error);
+
+/* Asks the database for its collections, unless the config lists them. */
+bool firestore_discover(struct tap *tap, struct error *error);
+
+/* Likewise, and opens the database in any case, unless `wanted` (a stream's name, or NULL for all)
+ * is a table. If the config has tables too, they can go on after a failure of the service: it is
+ * then logged, and noted in `failure`. */
+bool firestore_open(struct tap *tap, const char *wanted, struct error *error);
+
+/* From its bookmark in the state if `uses_state`. */
+bool firestore_resume(struct tap *tap, struct collection *collection, bool uses_state,
+                      struct error *error);
+
+/* Whether a command works on it, given --table or NULL. */
+bool firestore_wants(const struct collection *collection, const char *wanted);
+
+void firestore_free(struct firestore *firestore);

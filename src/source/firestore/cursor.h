@@ -1,0 +1,93 @@
+/* Which documents of a collection are new. It knows no I/O. See docs/firestore.md.
+ *
+ * A run asks for every document from the floor up, in order, and passes over those that it has
+ * read. It knows them by their fingerprints or, where those would be too many, by a sweep. */
+#pragma once
+
+#include "source/files/cursor/fingerprint.h"
+#include "source/firestore/document.h"
+#include "source/firestore/key.h"
+
+#define USUAL_FINGERPRINTS 20000
+
+struct document_cursor_options {
+    enum key_type type;
+    int64_t lookback, start_date; /* for timestamps; the latter may be TIMESTAMP_NONE */
+    size_t usual_fingerprints;    /* past these, a sweep takes their place */
+};
+
+/* Says that each document up to a place was read, unless it changed after `time`. That holds since
+ * a query sees every write up to its read time. Without a key, it has no end. */
+struct sweep {
+    struct key key;
+    struct buffer path;
+    int64_t time;
+};
+
+/* A fingerprint from the state. */
+struct known_document {
+    struct fingerprint fingerprint;
+    bool is_met; /* by this run */
+};
+
+/* Zeroed but for the options, it is at the start. */
+struct document_cursor {
+    struct document_cursor_options options;
+
+    /* What a state holds. */
+    struct key reached, floor;
+    struct known_document *known; /* sorted */
+    size_t known_count;
+    struct sweep *sweeps;
+    size_t sweep_count, sweep_capacity;
+
+    /* This run's. */
+    struct sweep own;   /* its time is that of the run's first read */
+    bool is_sweeping;   /* `own` stands for the fingerprints that it covers */
+    bool is_complete;   /* it came to the end */
+    size_t met_count;   /* of the known */
+    int64_t rank;       /* of `previous`: the time itself, or how many values came before */
+    int64_t floor_rank; /* documents of a lower one are never returned again */
+    struct key previous, scratch;
+    struct met_document *met;
+    size_t count, capacity, next_tidying;
+};
+
+/* Where this run's query starts, inclusive. */
+const struct key *document_cursor_start(struct document_cursor *cursor);
+
+/* Once, with the read time of the run's first reply, or TIMESTAMP_NONE if it gave none. */
+void document_cursor_begin(struct document_cursor *cursor, int64_t read_time);
+
+/* What admitting found out, for advancing. */
+struct admission {
+    bool is_new;
+    bool is_swept;
+    struct fingerprint fingerprint;
+    int64_t updated;
+    struct known_document *known;
+};
+
+/* Changes nothing that a state shows. */
+struct admission document_cursor_admit(struct document_cursor *cursor,
+                                       const struct document *document);
+
+/* For each document in the query's order, once its row has been sent if it is new. */
+void document_cursor_advance(struct document_cursor *cursor, const struct document *document,
+                             const struct admission *admission);
+
+/* Whether the state is at its limit, from documents written during this run. The next can go on. */
+bool document_cursor_is_full(const struct document_cursor *cursor);
+
+/* From now on, only documents written after `read_time` are new. */
+void document_cursor_pass_over(struct document_cursor *cursor, int64_t read_time);
+
+/* For a state: appends the fingerprints to keep, sorted, and lists the sweeps to keep. Returns
+ * their count; `sweeps` needs room for one more than the cursor has. */
+size_t document_cursor_save(struct document_cursor *cursor, struct buffer *fingerprints,
+                            const struct sweep **sweeps);
+
+struct sweep *document_cursor_add_sweep(struct document_cursor *cursor);
+
+/* Leaves it at the start, with its options. */
+void document_cursor_clear(struct document_cursor *cursor);

@@ -1,0 +1,109 @@
+#include "sync/collection.h"
+
+#include "base/log.h"
+#include "base/timestamp.h"
+#include "singer/catalog.h"
+#include "source/files/select/shard.h"
+
+bool collection_describe(struct collection *collection, const char *name, struct error *error)
+{
+    const struct collection_options *options = &collection->options;
+    struct shape_options shape = {.table = name, .promoted_columns = options->promoted_columns};
+    bool is_described = document_shape_init(&collection->shape, &shape, error);
+    collection->shape.stream.is_full_table = options->field->count == 0;
+    return is_described;
+}
+
+bool collection_apply_catalog(struct collection *collection, const json_t *catalog,
+                              struct error *error)
+{
+    struct stream *stream = &collection->shape.stream;
+    const json_t *entry;
+    if (!catalog_apply_stream(catalog, stream, &entry, error))
+        return false;
+    if (!entry)
+        return true;
+    if (catalog_key(entry) && !stream_set_key(stream, catalog_key(entry), error))
+        return error_prefix(error, "stream %s: its key", stream->name);
+    catalog_apply_columns(entry, stream);
+    return true;
+}
+
+bool collection_resume(struct collection *collection, struct database *database,
+                       const json_t *bookmark, struct error *error)
+{
+    const struct collection_options *options = &collection->options;
+    const char *field =
+        collection_is_full_refresh(collection) ? NULL : options->field->spelled.data;
+    collection->database = database;
+    collection->cursor.options = options->cursor;
+    collection->bookmark = (struct document_bookmark){
+        .stream = collection_name(collection),
+        .cursor_field = field,
+        .selection =
+            json_pack("{s:s,s:s,s:s,s:b,s:s?,s:s?}", "project_id", database->project, "database",
+                      database->options.name, "collection", options->path, "is_group",
+                      options->is_group, "cursor_field", field, "cursor_field_type",
+                      field ? key_type_name(options->cursor.type) : NULL),
+        .shard_index = options->shard_index,
+        .shard_count = options->shard_count,
+    };
+    return document_bookmark_read(&collection->bookmark, bookmark, &collection->cursor, error);
+}
+
+bool collection_is_in_shard(const struct collection *collection)
+{
+    struct sha256 hash;
+    return shard_of(&hash, collection_name(collection), collection->options.shard_count) ==
+           collection->options.shard_index;
+}
+
+struct pager *collection_query(const struct collection *collection, const struct key *start,
+                               size_t most)
+{
+    const struct collection_options *options = &collection->options;
+    return pager_start(collection->database, &(struct pager_options){
+                                                 .stream = collection_name(collection),
+                                                 .path = options->path,
+                                                 .is_group = options->is_group,
+                                                 .field = options->field,
+                                                 .start = start,
+                                                 .type = options->cursor.type,
+                                                 .most = most,
+                                             });
+}
+
+bool collection_pass_over(struct collection *collection, struct error *error)
+{
+    if (collection_is_full_refresh(collection)) {
+        log_warning("%s: without firestore.cursor_field, every run still reads all of it",
+                    collection_name(collection));
+        return true;
+    }
+    struct pager *pager = collection_query(collection, NULL, 1);
+    const struct results *page;
+    int64_t read_time = TIMESTAMP_NONE;
+    enum step step;
+    while ((step = pager_next(pager, &page, error)) == STEP_ITEM)
+        read_time = page->read_time;
+    pager_free(pager);
+    if (step == STEP_FAILED)
+        return false;
+    if (read_time == TIMESTAMP_NONE)
+        return error_set(error, ERROR_TRANSPORT,
+                         "the server does not tell its time; check firestore.endpoint");
+    document_cursor_pass_over(&collection->cursor, read_time);
+    return true;
+}
+
+json_t *collection_bookmark(struct collection *collection)
+{
+    return document_bookmark_write(&collection->bookmark, &collection->cursor);
+}
+
+void collection_free(struct collection *collection)
+{
+    json_decref(collection->bookmark.selection);
+    document_cursor_clear(&collection->cursor);
+    shape_free(&collection->shape);
+}
