@@ -232,11 +232,11 @@ def test_a_file_that_came_in_behind_the_other_table_stays(tap, bucket):
         ({"max_age": "1d"}, False),
     ],
 )
-def test_a_file_stays_if_another_table_has_yet_to_read_it(tap, store, other, stays):
+def test_a_file_stays_if_another_table_has_yet_to_read_it(tap, folder, other, stays):
     soon = datetime.now(UTC) + timedelta(days=3)
-    store.put(f"in/day={soon:%F}/a", b"1\n", soon - timedelta(days=9))
-    load(tap, config_of(store, table(after_read=DELETE), table("b", skip_if_empty=True, **other)))
-    assert len(store.contents) == stays
+    folder.put(f"in/day={soon:%F}/a", b"1\n", soon - timedelta(days=9))
+    load(tap, config_of(folder, table(after_read=DELETE), table("b", skip_if_empty=True, **other)))
+    assert len(folder.contents) == stays
 
 
 def test_a_table_that_the_catalog_leaves_out_keeps_its_files_and_does_not_act(tap, folder):

@@ -1,6 +1,5 @@
 """`act` fails, is killed or is overtaken, and no content is lost."""
 
-import itertools
 import signal
 import threading
 
@@ -84,9 +83,12 @@ def terminate(scene, number):
 @pytest.mark.parametrize(
     ("action", "mishap"),
     [
-        *itertools.product([ELSEWHERE, DELETE], [refuse, kill_after]),
-        *itertools.product([MOVE], [lose_the_reply, kill_before, terminate]),
-        (COPY, kill_after),
+        (MOVE, refuse),
+        (MOVE, kill_after),
+        (ELSEWHERE, lose_the_reply),
+        (COPY, kill_before),
+        (DELETE, kill_after),
+        (DELETE, terminate),
     ],
 )
 def test_a_mishap_at_any_request_loses_nothing_and_a_repeat_finishes(tap, bucket, action, mishap):

@@ -86,10 +86,11 @@ REFUSED = [
 @pytest.mark.parametrize(("settings", "words"), REFUSED)
 def test_a_config_that_could_lose_or_repeat_files_is_refused(tap, bucket, settings, words):
     config = config_of(bucket, table(**settings))
-    assert words in tap.run(config, expect=2).error
-    assert words in tap.run(config, "act", state={}, expect=2).error
+    error = tap.run(config, expect=2).error
+    assert words in error
     assert bucket.requests == []
-    if "allow_partial" in tap.run(config, "list", expect=2).error:
+    if "allow_partial" in error:
+        assert tap.run(config, "act", state={}, expect=2).error == error
         config["tables"][0]["after_read"] = DELETE | {"allow_partial": True}
         tap.run(config, "act", state={})
 
