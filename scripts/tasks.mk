@@ -10,6 +10,7 @@ make test-packages install each way and run the result; as root, in clean Debian
 make demo          sync the sample events twice
 make test          unit and black-box tests (PYTEST_ARGS="-k cursor")
 make sanitize      the same under ASan and UBSan (sanitize-address), then TSan (sanitize-thread)
+make coverage      the lines that those tests never reach
 make fuzz          run each fuzzer (FUZZ=name, FUZZ_SECONDS=$(FUZZ_SECONDS), FUZZ_ARGS=-seed=1)
 make interop       from fake-gcs-server through Meltano into PostgreSQL and DuckDB
 make test-airflow  the sample DAG on Airflow into PostgreSQL, and the two job manifests
@@ -26,7 +27,7 @@ FUZZ_SECONDS ?= 60
 FAKE_GCS_SERVER_VERSION := v1.56.1
 
 TASKS := demo test sanitize sanitize-address sanitize-thread fuzz interop lint format bench \
-	bench-large test-airflow
+	bench-large test-airflow coverage
 .PHONY: help generate $(TASKS)
 
 # Tasks share build folders and the package manager, so they take turns. Each is parallel inside.
@@ -87,6 +88,14 @@ sanitize: sanitize-address sanitize-thread
 sanitize-address sanitize-thread: sanitize-%:
 	@TAP_SANITIZER=$* $(MAKE) --no-print-directory test BUILD=$(BUILD)/$* \
 		CFLAGS="$(SANITIZER_CFLAGS) -fsanitize=$(SANITIZE_$*)"
+
+# A process that a test kills leaves no counts, so the true figure is a little higher.
+coverage:
+	$(call need,coverage)
+	@[ ! -d $(BUILD)/coverage ] || find $(BUILD)/coverage -name '*.gcda' -delete
+	@TAP_SANITIZER=coverage $(MAKE) --no-print-directory test BUILD=$(BUILD)/coverage \
+		CFLAGS="-O1 --coverage"
+	gcovr --filter src/ --gcov-ignore-parse-errors --print-summary $(BUILD)/coverage
 
 FUZZ ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZERS = $(patsubst %,$(BUILD)/fuzz/tests/fuzz/fuzz_%,$(FUZZ:fuzz_%=%))
