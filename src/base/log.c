@@ -1,5 +1,6 @@
 #include "base/log.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +19,8 @@ static enum log_level threshold = LOG_INFO;
 static bool is_json;
 static const char *program = "tap-gcs-files";
 static _Thread_local bool is_thread_hushed;
-static char status[256]; /* guarded by the lock of stderr */
+static char status[256];
+static pthread_mutex_t status_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* On the stack, because running out of memory is logged too. */
 struct line {
@@ -101,9 +103,9 @@ static void write_line(enum log_level level, const char *message, const char *me
         add(&line, "%s%s", is_json ? "\",\"metric_info\":" : ": ", metric);
     add(&line, "%s\n", !is_json ? "" : metric ? "}" : "\"}");
 
-    flockfile(stderr);
+    pthread_mutex_lock(&status_lock);
     fprintf(stderr, *status ? ERASE_LINE "%s%s" FILL_LINE : "%s%s", line.text, status);
-    funlockfile(stderr);
+    pthread_mutex_unlock(&status_lock);
 }
 
 void log_write(enum log_level level, const char *format, ...)
@@ -139,9 +141,9 @@ int log_status_width(void)
 
 void log_status(const char *text)
 {
-    flockfile(stderr);
+    pthread_mutex_lock(&status_lock);
     if (*text || *status)
         fprintf(stderr, ERASE_LINE "%s%s", text, *text ? FILL_LINE : "");
     snprintf(status, sizeof status, "%s", text);
-    funlockfile(stderr);
+    pthread_mutex_unlock(&status_lock);
 }

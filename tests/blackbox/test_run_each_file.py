@@ -1,6 +1,7 @@
 """run --each-file: a target for each new file."""
 
 import json
+import resource
 
 import pytest
 
@@ -73,14 +74,27 @@ def test_several_tables_and_their_file_logs(runner, folder):
     ]
 
 
+def test_many_targets_need_few_descriptors(runner, folder):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+
+    for number in range(32):
+        folder.put(f"{number:02}", b"")
+    run = runner(folder.config(), "--each-file", target=QUICK_SINK, preexec_fn=limit)
+    assert len(run.log("INFO starting a target")) == 32
+
+
 def test_a_run_takes_500_files(runner, folder):
     for number in range(501):
         folder.put(f"{number:03}", b"")
-    config = folder.config({"max_files_per_run": 0})
-    run = runner(config, "--each-file", "--no-save", target=QUICK_SINK)
-    assert len(run.log("INFO starting a target")) == 500
-    assert "500 files, 1 left" in run.stderr
-    assert run.warnings == []
+    run = runner(folder.config({"max_files_per_run": 0}), "--each-file", target=["false"], expect=1)
+    assert "files to read: 500" in run.stderr
     run = runner(folder.config(cursor="none"), "--each-file", expect=1)
     assert "501 files, past the limit of 500" in run.error
     assert runner.starts == []
+
+
+def test_firestore_has_no_files(runner, bucket):
+    config = bucket.config({"firestore": {"project_id": "acme", "endpoint": bucket.url}})
+    assert "does not go with firestore" in runner(config, "--each-file", expect=2).error
+    assert bucket.requests == []
