@@ -139,6 +139,9 @@ bool batches_add(struct batches *batches, struct view stem, const struct content
         return false;
 
     struct change *change = batch->change;
+    /* A run from a state within this batch would replace the object with only a part of it. */
+    if (!options->has_guid)
+        delivery_drop_states(batches->delivery, change);
     buffer_append(&change->memory, content->text);
     if (content->ends_line)
         buffer_append_byte(&change->memory, '\n');

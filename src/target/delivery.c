@@ -70,6 +70,14 @@ bool delivery_hold_state(struct delivery *delivery, struct view state, struct er
     return echo_states(delivery, error);
 }
 
+void delivery_drop_states(struct delivery *delivery, const struct change *change)
+{
+    if (delivery->oldest.barrier > change->serial)
+        delivery->oldest.line.size = 0;
+    if (delivery->newest.barrier > change->serial)
+        delivery->newest.line.size = 0;
+}
+
 static bool collect_one(struct delivery *delivery, struct error *error)
 {
     struct change *change = pool_take(delivery->pool);

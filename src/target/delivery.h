@@ -35,6 +35,9 @@ struct change *delivery_begin(struct delivery *delivery, char *name,
 bool delivery_submit(struct delivery *delivery, struct change *change, struct error *error);
 bool delivery_hold_state(struct delivery *delivery, struct view state, struct error *error);
 
+/* Drops the states that came since the change was begun. */
+void delivery_drop_states(struct delivery *delivery, const struct change *change);
+
 /* Takes note of the changes that are made; if it `waits`, of all that are submitted. */
 bool delivery_collect(struct delivery *delivery, bool waits, struct error *error);
 
