@@ -112,10 +112,22 @@ static bool rename_draft(const struct slot *slot)
     return errno == EINVAL && renameat(slot->folder, LOCAL_PARTIAL, slot->folder, slot->leaf) == 0;
 }
 
+enum write_result slot_settle(const struct slot *slot, struct error *error)
+{
+    flock(slot->folder, LOCK_UN);
+    if (fsync(slot->folder) == 0)
+        return WRITE_DONE;
+    slot_fail(slot, error);
+    return WRITE_FAILED;
+}
+
 enum write_result slot_publish(struct slot *slot, struct error *error)
 {
-    if (fsync(slot->draft) == 0 && rename_draft(slot) && fsync(slot->folder) == 0)
-        return WRITE_DONE;
+    if (fsync(slot->draft) == 0 && rename_draft(slot)) {
+        close(slot->draft);
+        slot->draft = -1;
+        return slot_settle(slot, error);
+    }
     if (errno == EEXIST)
         return WRITE_CONFLICT;
     slot_fail(slot, error);

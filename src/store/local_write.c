@@ -71,8 +71,8 @@ static enum write_result vacate(const struct slot *slot, struct precondition pre
         return WRITE_GONE;
     if (!slot_meets(slot, precondition))
         return WRITE_CONFLICT;
-    if (unlinkat(slot->folder, slot->leaf, 0) == 0 && fsync(slot->folder) == 0)
-        return WRITE_DONE;
+    if (unlinkat(slot->folder, slot->leaf, 0) == 0)
+        return slot_settle(slot, error);
     slot_fail(slot, error);
     return WRITE_FAILED;
 }
