@@ -34,13 +34,14 @@ class Usage:
     peak_mib: float
 
 
-def measure(command: Command, read: Reader | None = None) -> Usage:
+def measure(command: Command, read: Reader | None = None, source: IO[bytes] | None = None) -> Usage:
     """Gives the output to `read`, or else to /dev/null. Exits if the program fails."""
     with tempfile.TemporaryFile() as log, tempfile.NamedTemporaryFile("r") as peak:
         began = time.perf_counter()
         # A child's ru_maxrss starts at its parent's size, so the parent must be small: GNU time.
         with subprocess.Popen(
             ["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command],
+            stdin=source,
             stdout=subprocess.PIPE if read else subprocess.DEVNULL,
             stderr=log,
             env=ENVIRONMENT,
