@@ -43,7 +43,7 @@ class Project:
         self.extractor = yaml.safe_load(DEFINITION.read_text())
         self.extractor.pop("pip_url", None)
         self.config = {}
-        self.loader = warehouse.loader
+        self.loader = warehouse and warehouse.loader
         self.environment = Tap(folder).environment(
             network
             | {

@@ -7,6 +7,7 @@ from pathlib import Path
 from support.bucket import Bucket
 from support.events import pubsub_file
 from support.tap import Tap
+from support.target import rows, settings
 
 DIST = Path(os.environ["TAP_DIST"])
 TOOLS = Path(os.environ["TAP_TOOLS"])
@@ -47,7 +48,7 @@ def check_programs(folder):
 
 
 def check_main_job(tap, authority, env=None):
-    """Signs in over TLS, reads change events, and goes on from its state."""
+    """Signs in over TLS, reads change events, goes on from its state, and stores them."""
     assert VERSION in tap.run(None, "--version").stdout.decode()
     events = [{"operationType": "insert", "documentKey": {"_id": f"é{n}"}} for n in range(7)]
     with Bucket(tls=authority.server_context()) as bucket:
@@ -60,6 +61,14 @@ def check_main_job(tap, authority, env=None):
 
         bucket.put("3.avro", pubsub_file(events[6:]))
         assert tap.run(config, state=first.state, env=env).payloads == events[6:]
+
+        *before, program = tap.launcher
+        target = InstalledTap(tap.folder, *before, program.replace("tap-", "target-"))
+        with target.start(settings(bucket), env=env, stdin=subprocess.PIPE) as process:
+            _, log = process.communicate(first.stdout, timeout=120)
+        assert process.returncode == 0, log
+        stored = [content for name, content in bucket.contents.items() if "/" in name]
+        assert list(map(rows, stored)) == [first.records]
 
 
 def check_system_data(tap):
