@@ -24,7 +24,7 @@ from bench.cases import (
 )
 from bench.compare import ratios, report
 from bench.goals import Outcome
-from bench.measure import Usage, measure, progress, write_json
+from bench.measure import Command, Usage, measure, progress, write_json
 
 TITLE = "Change events stored as JSON lines"
 SDK_TARGET = "Singer SDK target"
@@ -63,7 +63,7 @@ def store(setup: Setup) -> Outcome:
         messages.parent.mkdir()
         expected = write_messages(setup, messages)
         config = write_json(work / "config.json", {"bucket": str(out), "guid_suffix": ".jsonl"})
-        programs = {
+        programs: dict[str, Command] = {
             "target-gcs-files": [setup.tap.with_name("target-gcs-files"), "--config", config],
             SDK_TARGET: peer_command("sdk_target", out),
         }

@@ -29,4 +29,4 @@ if __name__ == "__main__":
     if is_tuned:
         TargetJsonLines.message_reader_class = MsgSpecReader
     target = TargetJsonLines(config={"folder": sys.argv[1], "validate_records": not is_tuned})
-    target.listen(sys.stdin.buffer if is_tuned else sys.stdin)
+    target.listen()
