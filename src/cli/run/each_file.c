@@ -14,7 +14,7 @@
 
 bool each_file_limit(struct tap *tap, struct error *error)
 {
-    if (json_object_size(json_object_get(tap->config, "firestore")))
+    if (json_object_get(tap->config, "firestore"))
         return error_set(error, ERROR_CONFIG,
                          "--each-file does not go with firestore, which has no files; give that a "
                          "config and a run of its own");
