@@ -7,7 +7,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from bench import bounds, growth, target
+from bench import bounds, firestore, growth, target
 from bench.cases import Setup, order_table, pubsub_avro
 from bench.compare import compare
 from bench.goals import CPU_RATE, Outcome, Ratio, chart, summary
@@ -21,6 +21,7 @@ CASES: dict[str, Callable[[Setup], Outcome]] = {
     "jsonl": partial(compare, partial(order_table, "JSON lines", "json", "orders.jsonl")),
     "parquet": partial(compare, partial(order_table, "Parquet", "parquet", "orders.parquet")),
     "target": target.store,
+    "firestore": firestore.speed,
     "floor": bounds.floor,
     "transport": bounds.transport,
     "latency": bounds.latency,

@@ -200,12 +200,12 @@ static bool list_collection(struct collection *collection, bool is_json, struct 
     } else {
         buffer_format(&out, "%s: the next sync reads %s", name,
                       !is_read ? "nothing, since it is another shard's"
-                      : field  ? "the new documents that have "
+                      : field  ? "what is new by the field "
                                : "every document");
         if (is_read && field)
             buffer_format(&out, "%s", field);
         if (is_read && json_is_string(start))
-            buffer_format(&out, " from %s on", json_string_value(start));
+            buffer_format(&out, ", from %s on", json_string_value(start));
         struct shown shown = shown_of(buffer_view(&out));
         out.size = 0;
         buffer_format(&out, "%s\n", shown.text);

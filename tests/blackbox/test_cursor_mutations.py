@@ -67,6 +67,17 @@ MUTATIONS = {
     "a day stays open for a lookback": ("calendar.c", " - calendar->lookback", "", "lost"),
 }
 
+DOCUMENT_CURSOR = ROOT / "src" / "source" / "firestore" / "cursor.c"
+DOCUMENT_MUTATIONS = {
+    "a write during the run lifts nothing": (" && is_older_than_run)", ")", "lost"),
+    "the future lifts nothing": ("key->time > cursor->own.time", "false", "lost"),
+    "the floor stays a lookback behind": ("key->time - cursor->options.lookback", "key->time", "lost"),
+    "a sweep ends at its time": ("updated <= sweep->time &&", "", "lost"),
+    "a sweep ends within a tie": ("order ? order < 0 :", "true ? order <= 0 :", "lost"),
+    "ties at the floor are remembered": ("rank >= cursor->", "rank > cursor->", "repeated"),
+    "a broken run forgets nothing": ("!cursor->is_complete", "false", "repeated"),
+}
+
 
 @functools.cache
 def flags(variable):
@@ -119,5 +130,22 @@ def test_the_simulation_fails_without(simulation, tmp_path, rule):
     source = (CURSOR / name).read_text()
     assert source.count(text) == 1, f"this mutation no longer applies to {name}: update it"
     run = simulate(simulation, tmp_path, name, source.replace(text, replacement))
+    assert run.returncode > 0
+    assert f": {fault}: " in run.stdout + run.stderr
+
+
+@pytest.fixture(scope="module")
+def document_simulation(tmp_path_factory):
+    path = tmp_path_factory.mktemp("documents") / "simulation.o"
+    compile_c("-c", ROOT / "tests" / "unit" / "test_document_simulation.c", "-o", path)
+    return path
+
+
+@pytest.mark.parametrize("rule", DOCUMENT_MUTATIONS)
+def test_the_simulation_of_documents_fails_without(document_simulation, tmp_path, rule):
+    text, replacement, fault = DOCUMENT_MUTATIONS[rule]
+    source = DOCUMENT_CURSOR.read_text()
+    assert source.count(text) == 1, "this mutation no longer applies: update it"
+    run = simulate(document_simulation, tmp_path, "cursor.c", source.replace(text, replacement))
     assert run.returncode > 0
     assert f": {fault}: " in run.stdout + run.stderr

@@ -81,7 +81,7 @@ def test_list_says_where_the_next_sync_starts_and_reads_nothing(tap, both, fires
     firestore.take_reads()
     line = tap.run(both.config, "list", state=state).stdout.decode().splitlines()[-1]
     start = "2026-01-01T11:00:00.000000Z"
-    assert line == f"orders: the next sync reads the new documents that have at from {start} on"
+    assert line == f"orders: the next sync reads what is new by the field at, from {start} on"
     assert tap.run(both.config, "list", "--format", "json", state=state).messages == [
         {
             "table": "orders",

@@ -189,6 +189,9 @@ def test_reset_to_new_documents_only(orders, firestore, kind, value):
     orders.reset("--new-files-only")
     firestore.put("orders/after", at=value)
     assert orders.sync() == ["after"]
+    firestore.put("orders/passed", at=value)
+    orders.reset("--new-files-only")
+    assert len(orders.bookmark["sweeps"]) == 1
     orders.reset("--skipped")
     assert orders.sync() == []
 

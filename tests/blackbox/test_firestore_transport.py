@@ -136,6 +136,7 @@ def test_a_missing_index_shows_the_whole_link(orders, firestore):
             "only databases in Native mode",
         ),
         (refused(403), f"grant roles/datastore.viewer on the project {PROJECT} to {LOADER}"),
+        (refused(403, "Request is prohibited by organization's policy."), "VPC Service Controls"),
         (failing_after(0, 403), "grant roles/datastore.viewer"),
         (
             refused(403, "Cloud Firestore API has not been used in project 1"),

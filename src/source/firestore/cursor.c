@@ -193,12 +193,17 @@ struct sweep *document_cursor_add_sweep(struct document_cursor *cursor)
     return &cursor->sweeps[cursor->sweep_count++];
 }
 
+static void free_sweep(struct sweep *sweep)
+{
+    key_free(&sweep->key);
+    buffer_free(&sweep->path);
+}
+
 void document_cursor_pass_over(struct document_cursor *cursor, int64_t read_time)
 {
-    struct key floor = {0};
-    key_copy(&floor, &cursor->floor);
-    document_cursor_clear(cursor);
-    cursor->floor = floor;
+    while (cursor->sweep_count)
+        free_sweep(&cursor->sweeps[--cursor->sweep_count]);
+    cursor->known_count = 0;
     if (cursor->options.type == KEY_TIMESTAMP)
         raise_time(&cursor->floor, read_time - cursor->options.lookback);
     document_cursor_add_sweep(cursor)->time = read_time;
@@ -238,12 +243,6 @@ size_t document_cursor_save(struct document_cursor *cursor, struct buffer *finge
         !is_outdone(cursor, &cursor->own))
         sweeps[count++] = &cursor->own;
     return count;
-}
-
-static void free_sweep(struct sweep *sweep)
-{
-    key_free(&sweep->key);
-    buffer_free(&sweep->path);
 }
 
 void document_cursor_clear(struct document_cursor *cursor)

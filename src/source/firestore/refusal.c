@@ -33,6 +33,9 @@ static void append_remedy(struct buffer *out, const struct database *database, l
         buffer_format(out, "new tokens are refused too: check that %s is enabled", account);
     else if (status == 403 && strcasestr(message, "has not been used in project"))
         buffer_format(out, "enable the Firestore API there, or check firestore.project_id");
+    else if (status == 403 && strcasestr(message, "organization's policy"))
+        buffer_format(out, "VPC Service Controls keep this request out: run inside the project's "
+                           "perimeter, or ask for an ingress rule that lets it in");
     else if (status == 403 && strcasestr(message, "scope"))
         buffer_format(out, "give the machine that runs as %s the scope " FIRESTORE_SCOPE, account);
     else if (status == 403 && strcasestr(message, "serviceusage"))
