@@ -10,16 +10,18 @@ mkdir -p "$(dirname "$folder")"
 exec 9>"$folder.lock"
 flock 9
 
-# Its scripts hold its path, so an environment that was moved is made again.
 wanted=$(echo "# $folder" && cat "$@")
-if [[ -x $folder/bin/python && -f $folder/installed && $(<"$folder/installed") == "$wanted" ]]; then
-    exit 0
-fi
+installed=
+[[ ! -x $folder/bin/python || ! -f $folder/installed ]] || installed=$(<"$folder/installed")
+[[ $installed != "$wanted" ]] || exit 0
 if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
     echo "This task needs Python 3.11 or later as python3, which is $(python3 --version)." >&2
     exit 1
 fi
 echo "Installing Python packages from $* into $folder"
-python3 -m venv --clear "$folder"
+# Its scripts hold its path, so an environment that was moved is made again. Any other is changed
+# in place, since another clone may be running from it.
+[[ $installed == "# $folder"$'\n'* ]] || python3 -m venv --clear "$folder"
+rm -f "$folder/installed"
 "$folder/bin/pip" install --quiet --disable-pip-version-check "${@/#/--requirement=}"
 echo "$wanted" >"$folder/installed"
