@@ -6,11 +6,13 @@ import random
 import re
 import resource
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from support import faults
+from support.bucket import Bucket
 from support.bucket_writes import QUANTUM
 from support.target import lines, record, rows, settings, state
 
@@ -23,26 +25,25 @@ def messages_after(last):
     return [m for n in NUMBERS[last:] for m in (record(n=n, name=f"o{n // 2}"), state(n + 1))]
 
 
-@pytest.fixture(params=["guid", "exact", "delete"])
-def job(request, bucket):
-    """A config, and what the bucket must hold at the end."""
-    config = settings(bucket, object_name_field="name", batch={"max_records": 2})
-    if request.param == "delete":
-        return config | {"mode": "delete"}, {"other": []}
-    wanted = {"other": [], "o0": [0, 1], "o1": [2, 3]}
-    if request.param == "exact":
-        return config | {"guid": False}, wanted
-    return config | {"guid_prefix": "."}, wanted
+STORED = {"other": [], "o0": [0, 1], "o1": [2, 3]}
+# The settings, the empty objects at the start, and what the bucket holds at the end.
+JOBS = {
+    "guid": ({"guid_prefix": "."}, ["other"], STORED),
+    "exact": ({"guid": False}, STORED, STORED),
+    "delete": ({"mode": "delete"}, STORED, {"other": []}),
+}
+each_job = pytest.mark.parametrize("job", JOBS)
 
 
-def start_over(bucket, config):
-    bucket.hooks.clear()
-    bucket.requests.clear()
-    bucket.writes.log.clear()
-    for name in bucket.contents:
-        bucket.delete(name)
-    for name in ["other"] if "guid_prefix" in config else ["other", "o0", "o1"]:
-        bucket.put(name, b"")
+@contextmanager
+def new_start(job):
+    """A server of its own, since a request can arrive after its sender is dead."""
+    more, names, wanted = JOBS[job]
+    with Bucket() as bucket:
+        for name in names:
+            bucket.put(name, b"")
+        config = settings(bucket, object_name_field="name", batch={"max_records": 2}, **more)
+        yield bucket, config, wanted
 
 
 def held(bucket):
@@ -53,42 +54,40 @@ def held(bucket):
     return {name: sorted(numbers) for name, numbers in found.items()}
 
 
-def count_requests(target, bucket, config, wanted):
-    start_over(bucket, config)
-    target.load(config, messages_after(0))
-    assert held(bucket) == wanted
-    return len(bucket.requests)
+def request_numbers(target, job):
+    with new_start(job) as (bucket, config, wanted):
+        target.load(config, messages_after(0))
+        assert held(bucket) == wanted
+        return range(1, len(bucket.requests) + 1)
 
 
-def test_a_retry_after_any_lost_reply_changes_nothing_twice(target, bucket, job):
-    config, wanted = job
-    for number in range(count_requests(target, bucket, config, wanted)):
-        start_over(bucket, config)
-        bucket.at(number + 1, faults.lost())
-        assert target.load(config, messages_after(0)).messages[-1] == 4
-        assert (held(bucket), len(bucket.writes.log)) == (wanted, 2)
+@each_job
+def test_a_retry_after_any_lost_reply_changes_nothing_twice(target, job):
+    for number in request_numbers(target, job):
+        with new_start(job) as (bucket, config, wanted):
+            bucket.at(number, faults.lost())
+            assert target.load(config, messages_after(0)).messages[-1] == 4
+            assert (held(bucket), len(bucket.writes.log)) == (wanted, 2)
 
 
+@each_job
 @pytest.mark.parametrize("kills", [True, False], ids=["killed after it", "refused"])
-def test_a_run_that_ends_at_any_request_is_safe_to_repeat(target, bucket, job, kills):
-    config, wanted = job
-    config |= {"max_retries": 0}
+def test_a_run_that_ends_at_any_request_is_safe_to_repeat(target, job, kills):
     fault = faults.status(503) if kills else faults.unapplied(faults.status(503))
-    for number in range(count_requests(target, bucket, config, wanted)):
-        start_over(bucket, config)
-        process = target.open(config)
-        bucket.at(number + 1, fault, process.kill if kills else None)
-        run = target.finish(process, messages_after(0))
-        assert run.code == (-9 if kills else 1) and (kills or "503" in run.error)
-        last, found = max([0, *run.messages]), held(bucket)
-        assert all(found.get(f"o{n // 2}") == wanted.get(f"o{n // 2}") for n in range(last))
+    for number in request_numbers(target, job):
+        with new_start(job) as (bucket, config, wanted):
+            process = target.open(config | {"max_retries": 0})
+            bucket.at(number, fault, process.kill if kills else None)
+            run = target.finish(process, messages_after(0))
+            assert run.code == (-9 if kills else 1) and (kills or "503" in run.error)
+            last, found = max([0, *run.messages]), held(bucket)
+            assert all(found.get(f"o{n // 2}") == wanted.get(f"o{n // 2}") for n in range(last))
 
-        bucket.hooks.clear()
-        assert target.load(config, messages_after(last) + [state(4)]).messages[-1] == 4
-        if "guid_prefix" in config:
-            assert {name: sorted(set(found)) for name, found in held(bucket).items()} == wanted
-        else:
-            assert held(bucket) == wanted
+            assert target.load(config, [*messages_after(last), state(4)]).messages[-1] == 4
+            found = held(bucket)
+            if job == "guid":  # what was stored after the last state is there twice
+                found = {name: sorted(set(numbers)) for name, numbers in found.items()}
+            assert found == wanted
 
 
 def test_without_a_guid_no_state_falls_within_an_object(target, bucket):
