@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from support import faults
 from support.collection_history import ids
 from support.firestore import START, ago, refused
 from support.history import ROW
@@ -101,15 +102,18 @@ def test_reset_takes_one_stream(tap, both):
     assert ids(tap.run(both.config, state=state)) == ["3", "2", "1"]
 
 
-def test_under_max_run_time_streams_take_turns(tap, both, firestore):
-    both.top["max_run_time"] = "1ms"
+def test_under_max_run_time_streams_take_turns(tap, both, folder, firestore):
+    state = tap.run(folder.config()).state
+    folder.put("b.avro", ROW, START)
     firestore.put("users/u", at=START)
-    state, served = None, []
+    firestore.on("runQuery", lambda request: faults.slow(0.002))
+    both.top["max_run_time"] = "1ms"
+    served = []
     for _ in range(3):
         run = tap.run(both.config, state=state)
         state = run.state
-        served += [message["stream"] for message in run.of_type("RECORD")]
-    assert served == ["events", "orders", "orders", "orders", "users"]
+        served.append({message["stream"] for message in run.of_type("RECORD")})
+    assert served == [{"orders"}, {"users"}, {"events"}]
 
 
 def test_each_collection_belongs_to_one_shard(tap, firestore):

@@ -10,6 +10,7 @@ from datetime import timedelta
 import pytest
 
 from support.collection_history import ids
+from support.faults import slow
 from support.firestore import START, Raw, ago, encode, refused
 from support.tap import ROOT, Run
 
@@ -214,9 +215,9 @@ def test_a_failed_read_resumes(orders, firestore):
 def test_a_signal_leaves_a_state_that_loses_nothing(tap, orders, firestore):
     names = fill(firestore, 1500)
     with tap.start(orders.config, bufsize=0) as process:
-        head = process.stdout.read(100_000)
-        while b'"0201"' not in head:
-            head += process.stdout.read(4096)
+        head = b""
+        while b'"0201"' not in head and (piece := process.stdout.read(4096)):
+            head += piece
         process.send_signal(signal.SIGTERM)
         rest, log = process.communicate()
     run = Run(process.returncode, head + rest, log.decode())
@@ -229,6 +230,7 @@ def test_a_signal_leaves_a_state_that_loses_nothing(tap, orders, firestore):
 
 def test_max_run_time_ends_a_run_only_after_new_rows(orders, firestore):
     names = fill(firestore, 1300)
+    firestore.on("runQuery", lambda request: slow(0.002))
     orders.top["max_run_time"] = "1ms"
     orders.settings["lookback"] = "2000d"
     assert orders.sync() == names[:200]
