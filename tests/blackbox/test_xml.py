@@ -24,6 +24,19 @@ def read(tap, folder):
     return run
 
 
+@pytest.mark.parametrize("table", [{}, {"schema_mode": "columns"}])
+def test_children_of_the_root_that_differ_in_name_draw_one_warning(read, table):
+    content = "<order><id>1</id><total>5</total><note>x</note></order>"
+    run = read(content, **table)
+    assert len(run.records) == 3
+    (warning,) = run.warnings
+    for words in "a.xml", "root <order>", "<id> and <total>", "xml.record_element":
+        assert words in warning
+    run = read(content, "order")
+    assert (run.payloads, run.warnings) == ([{"id": "1", "total": "5", "note": "x"}], [])
+    assert read("<l><r><a>1</a></r><r><b>2</b></r></l>", **table).warnings == []
+
+
 SHAPES = '<l><r k="1"/><r k="2"><t>a</t></r><r k="3"><t>a</t><t>b</t></r></l>'
 
 

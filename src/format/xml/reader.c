@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "format/xml/parser.h"
 #include "format/xml/prolog.h"
@@ -22,6 +23,10 @@ struct xml_reader {
     /* What stands before the first record, for the message if there is none. */
     struct buffer names; /* as " <a> <b>" */
     bool has_data;
+
+    /* For the warning of records that differ in name. */
+    char *path; /* NULL if none is due */
+    char *first_name;
 };
 
 static bool is_record(const struct xml_reader *reader, const char *name)
@@ -42,11 +47,30 @@ static void note_name(struct buffer *names, const char *name)
         names->size = before;
 }
 
+/* A row does not hold its element's name, so children of several names cannot be told apart. They
+ * are mostly the fields of one record, or a heading beside the records. */
+static void compare_name(struct xml_reader *reader, const char *name)
+{
+    if (!reader->first_name)
+        reader->first_name = memory_copy_text(view_of(name));
+    if (strcmp(name, reader->first_name) == 0)
+        return;
+    log_warning("%s: each child of the root%s is read as a row without its name, though they "
+                "differ, as <%.100s> and <%.100s> do; set xml.record_element to the name of the "
+                "records, or of the root if the file is one record",
+                reader->path, buffer_text(&reader->names), reader->first_name, name);
+    free(reader->path);
+    reader->path = NULL;
+}
+
 static bool on_start(void *context, const char *name, const char **attributes, struct error *error)
 {
     struct xml_reader *reader = context;
-    if (!reader->record_depth && is_record(reader, name))
+    if (!reader->record_depth && is_record(reader, name)) {
         reader->record_depth = xml_parser_depth(reader->parser);
+        if (reader->path)
+            compare_name(reader, name);
+    }
     if (reader->record_depth)
         return xml_tree_start(&reader->tree, name, attributes, error);
     if (!reader->record_count) {
@@ -112,6 +136,8 @@ static struct reader *xml_open(struct input *input, const struct format_options 
     struct xml_reader *reader = memory_new(1, sizeof *reader);
     reader->parser = xml_parser_new(input, options->encoding != NULL, &handlers, reader);
     reader->record_element = options->xml.record_element;
+    if (!reader->record_element && options->path)
+        reader->path = memory_copy_text(view_of(options->path));
     return (struct reader *)reader;
 }
 
@@ -160,6 +186,8 @@ static void xml_close(struct reader *opaque)
     struct xml_reader *reader = (struct xml_reader *)opaque;
     finish(reader);
     buffer_free(&reader->names);
+    free(reader->path);
+    free(reader->first_name);
     free(reader);
 }
 
