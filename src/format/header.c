@@ -189,6 +189,16 @@ void header_note_doubt(const struct outline *rows, size_t count, size_t header, 
                     path, header + 1, setting, name, name + 1, header);
 }
 
+void header_note_values(const struct outline *rows, size_t count, size_t header, const char *path,
+                        const char *setting, const char *remedy)
+{
+    if (header < count && count_filled(rows, header) == 0 &&
+        (rows[header].has_amount || rows[header].starts_with_value))
+        log_warning("%s: row %zu is taken as the header, though it holds values; %s if it is a "
+                    "record, or set %s to %zu to agree",
+                    path, header + 1, remedy, setting, header);
+}
+
 void header_note_title(const struct outline *rows, size_t count, size_t header, const char *path,
                        const char *setting)
 {

@@ -38,6 +38,11 @@ void header_note_title(const struct outline *rows, size_t count, size_t header, 
 void header_note_doubt(const struct outline *rows, size_t count, size_t header, const char *path,
                        const char *setting);
 
+/* Warns if `rows[header]` could be the first record of a table that has no header. `remedy` says
+ * how to have it read. */
+void header_note_values(const struct outline *rows, size_t count, size_t header, const char *path,
+                        const char *setting, const char *remedy);
+
 /* Source names, all different, of VALUE_STRING columns. Zeroed, it has none. */
 struct header {
     struct columns columns;

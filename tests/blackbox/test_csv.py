@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import pytest
 
 from support.tap import CORPUS
-from support.titles import LONE_COLUMNS, TITLED, UNTITLED, filled_cells
+from support.titles import FIRST_ROWS, LONE_COLUMNS, TITLED, UNTITLED, filled_cells
 
 
 @pytest.fixture
@@ -130,6 +130,16 @@ def test_a_title_is_passed_over(read, title, table, warns, delimiter):
     assert filled_cells(run.payloads) == rows
     warns |= delimiter == ";" and title == "Report" and table == "name,city/a,x"  # or lists
     assert ["csv.skip_rows" in warning for warning in run.warnings] == [True] * warns
+
+
+@pytest.mark.parametrize(("table", "warns"), FIRST_ROWS)
+def test_a_header_that_could_be_a_record_draws_a_warning(read, table, warns):
+    content = table.replace("/", "\n")
+    run = read(content)
+    assert len(run.records) == table.count("/")
+    advice = "set csv.columns if it is a record, or set csv.skip_rows to 0 to agree"
+    assert [advice in warning for warning in run.warnings] == [True] * warns
+    assert read(content, skip_rows=0).warnings == []
 
 
 @pytest.mark.parametrize(("table", "skipped"), LONE_COLUMNS)

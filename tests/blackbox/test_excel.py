@@ -15,7 +15,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum
 from xlwt.CompoundDoc import XlsDoc
 
 from support.tap import CORPUS
-from support.titles import LONE_COLUMNS, TITLED, UNTITLED, filled_cells
+from support.titles import FIRST_ROWS, LONE_COLUMNS, TITLED, UNTITLED, filled_cells
 from support.workbooks import (
     by_openpyxl,
     by_xlsxwriter,
@@ -168,6 +168,16 @@ def test_a_title_is_passed_over(read, title, table, warns):
     run = read(sheet_of(f"{title}/{table}"))
     assert filled_cells(run.payloads) == [row.split(",") for row in table.split("/")[1:]]
     assert ["excel.skip_rows" in warning for warning in run.warnings] == [True] * warns
+
+
+@pytest.mark.parametrize(("table", "warns"), FIRST_ROWS)
+def test_a_header_that_could_be_a_record_draws_a_warning(read, table, warns):
+    content = sheet_of(table)
+    run = read(content)
+    assert len(run.records) == table.count("/")
+    advice = "put names above it if it is a record, or set excel.skip_rows to 0 to agree"
+    assert [advice in warning for warning in run.warnings] == [True] * warns
+    assert read(content, skip_rows=0).warnings == []
 
 
 @pytest.mark.parametrize(("table", "skipped"), LONE_COLUMNS)

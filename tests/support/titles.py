@@ -49,6 +49,16 @@ LONE_COLUMNS = [
     ("city//Bonn//Ulm", None),
 ]
 
+# A table without a title, and whether its first row could be a record.
+FIRST_ROWS = [
+    ("1,Ann/2,Bob", True),
+    ("Ann,ann@example.com/Bob,bob@example.com", True),
+    ("2026-01-02,open/2026-01-03,shut", True),
+    ("Ann,3.5", True),
+    ("region,2025,2026/north,1,2", False),
+    ("q1,2nd/1,2", False),
+]
+
 
 def filled_cells(payloads):
     return [[cell for cell in row.values() if cell is not None] for row in payloads]

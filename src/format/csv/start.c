@@ -114,6 +114,8 @@ static void note_header(const struct sample *sample, struct view text, const cha
 {
     header_note_title(sample->outlines, sample->count, sample->header, path, "csv.skip_rows");
     header_note_doubt(sample->outlines, sample->count, sample->header, path, "csv.skip_rows");
+    header_note_values(sample->outlines, sample->count, sample->header, path, "csv.skip_rows",
+                       "set csv.columns");
     if (may_have_two_headers(sample, text))
         log_warning(
             "%s: row %zu is taken as the header, but the next row is fuller; if that is the "

@@ -47,6 +47,7 @@ static void pass_title(struct view *rows, const char *path)
     size_t header = header_find(outlines, count);
     header_note_title(outlines, count, header, path, "excel.skip_rows");
     header_note_doubt(outlines, count, header, path, "excel.skip_rows");
+    header_note_values(outlines, count, header, path, "excel.skip_rows", "put names above it");
     for (size_t i = 0; i < header && i < count; i++) {
         struct sheet_row title;
         if (outlines[i].filled)
