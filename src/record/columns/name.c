@@ -35,6 +35,9 @@ static size_t lower_beyond_ascii(struct namer *namer, struct view character,
 static size_t lower_character(struct namer *namer, struct view character,
                               char lower[CHARACTER_ROOM])
 {
+    /* The one capital that PCRE2, which only folds case, leaves as it is. */
+    if (view_equals(character, VIEW("\u0130")))
+        character = VIEW("I");
     if (character.size > 1)
         return lower_beyond_ascii(namer, character, lower);
     char byte = character.data[0];
