@@ -234,6 +234,9 @@ static bool check(struct validator *validator, json_t *value, const json_t *sche
         return check(validator, value, json_array_get(forms, json_is_object(value)));
     if (json_object_get(schema, "enum"))
         return check_choice(validator, value, json_object_get(schema, "enum"));
+    /* Quotes around a bare 60 or 20260131 would not mend it, so the form is asked for. */
+    if (json_is_number(value) && text_of(schema, "format"))
+        return check_format(validator, "", text_of(schema, "format"));
     if (!check_type(validator, value, json_object_get(schema, "type")))
         return false;
     if (json_is_number(value))

@@ -72,6 +72,8 @@ def test_a_later_config_replaces_top_level_keys(tap, folder):
         ({"start_date": "01/02/2026"}, {}, "start_date must be a date such as"),
         ({"max_run_time": "0s"}, {}, "above zero"),
         ({"stall_timeout": "60"}, {}, "a duration such as"),
+        ({"stall_timeout": 60}, {}, "a duration such as"),
+        ({"start_date": 20260131}, {}, "start_date must be a date such as"),
         ({"credentials_path": ""}, {}, "credentials_path is empty"),
         ({}, {"name": "eu-orders"}, "tables[0].name must be lower snake_case"),
         ({}, {"name": "a\n"}, "lower snake_case"),
