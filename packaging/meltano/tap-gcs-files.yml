@@ -63,7 +63,7 @@ settings:
   description: "The time zone of date tokens, such as Europe/Lisbon."
 - name: parameters
   kind: object
-  description: "Values for tokens in folder and objects."
+  description: "Text for tokens in folder, objects and partition_filter. A number needs quotes, since YAML turns 01 into 1."
 - name: log_level
   kind: options
   description: "The least that is logged."
