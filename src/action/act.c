@@ -8,7 +8,6 @@
 #include "base/stop.h"
 #include "format/format.h"
 #include "io/output.h"
-#include "source/files/review.h"
 
 #define PROGRESS_FILES 10000
 
@@ -23,26 +22,26 @@ struct turn {
     size_t due_count;
     size_t unread_count;
     size_t archive_count;
+    size_t read_in_part_count;
     size_t awaited_count;
     const struct claimant *first_awaited;
 };
 
-static bool check_unread_there(const struct turn *turn, const struct rule *rule,
-                               const char *to_name, struct error *error)
+static bool check_no_table_reads(const struct turn *turn, const struct store *to, const char *name,
+                                 struct error *error)
 {
-    char *name = rule_name_in_source(rule, turn->store, to_name);
-    bool ok = true;
-    for (size_t i = 0; name && ok && i < turn->claimants->count; i++) {
-        const struct claimant *claimant = &turn->claimants->items[i];
+    for (size_t i = 0; i < turn->claimants->count; i++) {
+        struct claimant *claimant = &turn->claimants->items[i];
         bool is_selected;
-        ok = review_selects(claimant->plan, name, &is_selected, error) &&
-             (!is_selected || error_set(error, ERROR_CONFIG,
-                                        "the table %s would read the copy %s%s; choose another "
-                                        "after_read.destination",
-                                        claimant->rule->plan.table, turn->store->root, name));
+        if (!claimant_selects(claimant, to, name, &is_selected, error))
+            return false;
+        if (is_selected)
+            return error_set(error, ERROR_CONFIG,
+                             "the table %s would read the copy %s%s; choose another "
+                             "after_read.destination",
+                             claimant->rule->plan.table, to->root, name);
     }
-    free(name);
-    return ok;
+    return true;
 }
 
 static bool add_copy(const struct turn *turn, const struct claimant *claimant,
@@ -59,8 +58,8 @@ static bool add_copy(const struct turn *turn, const struct claimant *claimant,
     if (ok) {
         const struct transfer_copy *copy =
             transfer_add_copy(transfer, rule->to, buffer_text(&name));
-        ok = check_unread_there(turn, rule, copy->names[0], &transfer->error) &&
-             check_unread_there(turn, rule, copy->names[1], &transfer->error);
+        ok = check_no_table_reads(turn, copy->to, copy->names[0], &transfer->error) &&
+             check_no_table_reads(turn, copy->to, copy->names[1], &transfer->error);
     }
     buffer_free(&name);
     return ok;
@@ -86,15 +85,29 @@ static bool ask_others(struct turn *turn, const struct object *file, bool *is_aw
 {
     *is_awaited = false;
     for (size_t i = 0; !*is_awaited && i < turn->claimants->count; i++) {
-        const struct claimant *claimant = &turn->claimants->items[i];
+        struct claimant *claimant = &turn->claimants->items[i];
         if (claimant == turn->actor)
             continue;
-        if (!review_file(claimant->plan, file, &turn->standings[i], error))
-            return error_prefix(error, "table %s", claimant->rule->plan.table);
+        if (!claimant_review(claimant, file, &turn->standings[i], error))
+            return false;
         *is_awaited = turn->standings[i] == STANDING_UNREAD;
         if (*is_awaited && turn->awaited_count++ == 0)
             turn->first_awaited = claimant;
     }
+    return true;
+}
+
+/* The settings at hand are known to deliver all of any other file. */
+static bool spare_if_partial(struct turn *turn, const struct object *file)
+{
+    if (!action_needs_whole_files(&turn->actor->rule->action))
+        return false;
+    if (format_is_archive_name(file->name))
+        turn->archive_count++;
+    else if (review_may_be_read_in_part(turn->actor->plan, file))
+        turn->read_in_part_count++;
+    else
+        return false;
     return true;
 }
 
@@ -111,12 +124,8 @@ static bool consider(void *context, const struct object *file, struct error *err
         return true;
     if (!ask_others(turn, file, &is_awaited, error))
         return false;
-    if (is_awaited)
+    if (is_awaited || spare_if_partial(turn, file))
         return true;
-    if (action_spares_archives(&rule->action) && format_is_archive_name(file->name)) {
-        turn->archive_count++;
-        return true;
-    }
     if (++turn->due_count % PROGRESS_FILES == 0)
         log_info("%s: files to %s so far: %zu", rule->plan.table, action_names[rule->action.kind],
                  turn->due_count);
@@ -157,11 +166,16 @@ static void log_summary(const struct turn *turn)
     append_count(&text, turn->awaited_count, "kept for other tables");
     if (turn->first_awaited)
         buffer_format(&text, " (the first for %s%s)", turn->first_awaited->rule->plan.table,
-                      turn->first_awaited->has_other_values ? ", with other parameters" : "");
+                      turn->first_awaited->has_other_parameters ? ", with other parameters" : "");
     if (turn->archive_count)
         log_warning("%s: archives that are kept, since they may have members that were not read: "
                     "%zu; use move, or set after_read.allow_partial to true",
                     batch->table, turn->archive_count);
+    if (turn->read_in_part_count)
+        log_warning("%s: files that are kept, since earlier settings may have read only a part of "
+                    "them: %zu; have them read again with reset, use move, or set "
+                    "after_read.allow_partial to true",
+                    batch->table, turn->read_in_part_count);
     log_info("%s: %s", batch->table, buffer_text(&text));
     buffer_free(&text);
 }

@@ -6,35 +6,75 @@
 #include "base/memory.h"
 #include "base/timestamp.h"
 #include "singer/state.h"
-#include "source/files/review.h"
 
 /* Hushed, since its warnings are about what the next sync does. */
-static struct plan *open_plan(struct plan_options options, struct store *store,
-                              const json_t *bookmark, struct error *error)
+static bool open_plan(struct claimant *claimant, struct plan_options options, struct store *store,
+                      const json_t *bookmark, struct error *error)
 {
     options.is_for_review = true;
     options.key_properties = NULL;
     log_hush(true);
-    struct plan *plan = plan_open(&options, store, bookmark, error);
+    claimant->plan = plan_open(&options, store, bookmark, error);
     log_hush(false);
-    if (!plan)
-        error_write_prefix(error, "table %s", options.table);
-    return plan;
+    claimant->aliases = (struct aliases){.store = store, .plan = claimant->plan};
+    return claimant->plan || error_prefix(error, "table %s", options.table);
+}
+
+static void free_claimant(struct claimant *claimant)
+{
+    free((void *)claimant->places.items);
+    aliases_free(&claimant->aliases);
+    plan_free(claimant->plan);
+    json_decref(claimant->parameters);
+}
+
+/* `place` is one of the rule's folders or objects. Only today's names are tried here; each file's
+ * own is checked again before it is copied. */
+static bool would_read_copies(struct claimant *reader, const struct rule *rule, const char *place)
+{
+    struct buffer copy = {0};
+    struct error reported_elsewhere;
+    json_t *names = rule_name_todays_copy(rule, place, &copy, &reported_elsewhere)
+                        ? aliases_of(&reader->aliases, rule->to, buffer_text(&copy))
+                        : NULL;
+    bool would_read = false;
+    for (size_t i = 0; !would_read && i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        would_read = review_reaches(reader->plan, name, rule->plan.objects.count == 0) &&
+                     !review_rules_out(reader->plan, name);
+    }
+    json_decref(names);
+    buffer_free(&copy);
+    return would_read;
+}
+
+static bool check_destination(struct claimant *reader, const struct rule *rule, struct error *error)
+{
+    struct texts places = rule->plan.objects.count ? rule->plan.objects : rule->plan.folders;
+    for (size_t i = 0; action_copies(rule->action.kind) && i < size_max(places.count, 1); i++) {
+        if (would_read_copies(reader, rule, places.count ? places.items[i] : ""))
+            return error_set(error, ERROR_CONFIG,
+                             "table %s: the table %s would read what is put in "
+                             "after_read.destination \"%s\"; choose one outside its folder%s, or "
+                             "give it an exclude_pattern for the destination's folder",
+                             rule->plan.table, reader->rule->plan.table, rule->action.destination,
+                             rule->to->is_local ? " and the links in it" : "");
+    }
+    return true;
 }
 
 bool claimants_check(const struct rule *rules, size_t count, struct store *store,
                      struct error *error)
 {
     bool ok = true;
-    for (const struct rule *other = rules; ok && other < rules + count; other++) {
-        struct plan_options options = other->plan;
+    for (size_t i = 0; ok && i < count; i++) {
+        struct plan_options options = rules[i].plan;
         options.start_date = TIMESTAMP_NONE; /* no copy lands in the days that are past */
-        struct plan *plan = open_plan(options, store, NULL, error);
-        ok = plan != NULL;
-        for (const struct rule *rule = rules; ok && rule < rules + count; rule++)
-            ok = rule_check_against(rule, store, other, plan, error) ||
-                 error_prefix(error, "table %s", rule->plan.table);
-        plan_free(plan);
+        struct claimant reader = {.rule = &rules[i]};
+        ok = open_plan(&reader, options, store, NULL, error);
+        for (size_t j = 0; ok && j < count; j++)
+            ok = check_destination(&reader, &rules[j], error);
+        free_claimant(&reader);
     }
     return ok;
 }
@@ -47,23 +87,19 @@ static bool add(struct claimants *claimants, const struct rule *rule, json_t *va
     claimants->items = memory_extend(claimants->items, claimants->count, &claimants->capacity,
                                      sizeof *claimants->items);
     struct claimant *claimant = &claimants->items[claimants->count++];
-    claimant->rule = rule;
-    claimant->has_other_values = values != NULL;
-    claimant->parameters = memory_require(json_object());
+    *claimant = (struct claimant){.rule = rule,
+                                  .parameters = memory_require(json_object()),
+                                  .has_other_parameters = values != NULL};
     json_object_update(claimant->parameters, (json_t *)rule->plan.parameters);
     json_object_update(claimant->parameters, values);
     struct plan_options options = rule->plan;
     options.parameters = claimant->parameters;
-    claimant->plan = open_plan(options, store, bookmark, error);
-    return claimant->plan != NULL;
+    return open_plan(claimant, options, store, bookmark, error);
 }
 
 static void drop_last(struct claimants *claimants)
 {
-    struct claimant *last = &claimants->items[--claimants->count];
-    free((void *)last->places.items);
-    plan_free(last->plan);
-    json_decref(last->parameters);
+    free_claimant(&claimants->items[--claimants->count]);
 }
 
 static bool prepare_to_act(struct claimant *claimant, struct error *error)
@@ -123,9 +159,9 @@ static bool reaches_any_place(const struct claimants *claimants, size_t rule_cou
 }
 
 /* Most have folders of their own, and are dropped so that they cost nothing for each file. */
-static bool add_other_values(struct claimants *claimants, size_t rule_count,
-                             const struct rule *rule, struct store *store, const json_t *bookmark,
-                             struct error *error)
+static bool add_other_parameters(struct claimants *claimants, size_t rule_count,
+                                 const struct rule *rule, struct store *store,
+                                 const json_t *bookmark, struct error *error)
 {
     const json_t *positions = json_object_get(bookmark, "positions");
     for (size_t i = 0; i < json_array_size(positions); i++) {
@@ -156,10 +192,42 @@ bool claimants_open(struct claimants *claimants, const struct rule *rules, size_
     }
     for (size_t i = 0; i < count; i++) {
         const json_t *bookmark = state_bookmark(state, rules[i].plan.table);
-        if (!add_other_values(claimants, count, &rules[i], store, bookmark, error))
+        if (!add_other_parameters(claimants, count, &rules[i], store, bookmark, error))
             return false;
     }
     return true;
+}
+
+bool claimant_selects(struct claimant *claimant, const struct store *holder, const char *name,
+                      bool *is_selected, struct error *error)
+{
+    json_t *names = aliases_of(&claimant->aliases, holder, name);
+    bool ok = true;
+    *is_selected = false;
+    for (size_t i = 0; ok && !*is_selected && i < json_array_size(names); i++)
+        ok = review_selects(claimant->plan, json_string_value(json_array_get(names, i)),
+                            is_selected, error);
+    json_decref(names);
+    return ok || error_prefix(error, "table %s", claimant->rule->plan.table);
+}
+
+bool claimant_review(struct claimant *claimant, const struct object *file, enum standing *standing,
+                     struct error *error)
+{
+    json_t *names = aliases_of(&claimant->aliases, claimant->aliases.store, file->name);
+    bool ok = true;
+    *standing = STANDING_UNSELECTED;
+    for (size_t i = 0; ok && *standing != STANDING_UNREAD && i < json_array_size(names); i++) {
+        struct object alias = *file;
+        alias.name = json_string_value(json_array_get(names, i));
+        alias.has_details = false;
+        enum standing of_alias;
+        ok = review_file(claimant->plan, &alias, &of_alias, error);
+        if (of_alias != STANDING_UNSELECTED)
+            *standing = of_alias;
+    }
+    json_decref(names);
+    return ok || error_prefix(error, "table %s", claimant->rule->plan.table);
 }
 
 void claimants_free(struct claimants *claimants)

@@ -2,15 +2,18 @@
  * the state knows. */
 #pragma once
 
+#include "action/aliases.h"
 #include "action/rule.h"
+#include "source/files/review.h"
 
 struct claimant {
     const struct rule *rule;
     json_t *parameters;
     struct plan *plan;
+    struct aliases aliases;
     struct texts places; /* to act in; none unless it is wanted, under this run's parameters */
     bool acts;
-    bool has_other_values; /* of the parameters than this run */
+    bool has_other_parameters; /* than this run */
 };
 
 /* Zeroed is valid. */
@@ -28,5 +31,13 @@ bool claimants_check(const struct rule *rules, size_t count, struct store *store
  * claimants either way. */
 bool claimants_open(struct claimants *claimants, const struct rule *rules, size_t count,
                     struct store *store, const json_t *state, struct error *error);
+
+/* Whether it would read, under any name, a file that `holder` came to have as `name`. */
+bool claimant_selects(struct claimant *claimant, const struct store *holder, const char *name,
+                      bool *is_selected, struct error *error);
+
+/* A file that it selects under several names is read once it is read under all. */
+bool claimant_review(struct claimant *claimant, const struct object *file, enum standing *standing,
+                     struct error *error);
 
 void claimants_free(struct claimants *claimants);

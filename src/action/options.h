@@ -18,7 +18,7 @@ struct action_options {
     enum action_kind kind;
     const char *destination;
     bool allows_partial;
-    const char *partial_cause; /* why a part of a file may not reach the target */
+    const char *partial_cause; /* a setting that keeps parts of files from the target */
 };
 
 static inline bool action_copies(enum action_kind kind)
@@ -31,8 +31,8 @@ static inline bool action_removes(enum action_kind kind)
     return kind == ACTION_MOVE || kind == ACTION_DELETE;
 }
 
-/* An archive may have members that were not read. */
-static inline bool action_spares_archives(const struct action_options *options)
+/* Whether it is to spare a file of which a part may not have been delivered. */
+static inline bool action_needs_whole_files(const struct action_options *options)
 {
     return options->kind == ACTION_DELETE && !options->allows_partial;
 }

@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "format/format.h"
-#include "source/files/review.h"
 #include "source/files/select/tokens.h"
 #include "source/files/select/zone.h"
 
@@ -51,13 +50,15 @@ bool rule_name_copy(const struct rule *rule, const json_t *parameters, const cha
     return ok || error_prefix(error, "after_read.destination \"%s\"", rule->action.destination);
 }
 
-char *rule_name_in_source(const struct rule *rule, const struct store *store, const char *to_name)
+bool rule_name_todays_copy(const struct rule *rule, const char *place, struct buffer *out,
+                           struct error *error)
 {
-    char *path = memory_format("%s%s", rule->to->root, to_name);
-    bool is_inside = view_starts_with(view_of(path), view_of(store->root));
-    char *name = is_inside ? memory_format("%s", path + strlen(store->root)) : NULL;
-    free(path);
-    return name;
+    struct buffer name = {0};
+    bool ok = expand_for_now(rule, place, &name, error) &&
+              rule_name_copy(rule, rule->plan.parameters, buffer_text(&name),
+                             rule->plan.run_started, out, error);
+    buffer_free(&name);
+    return ok;
 }
 
 /* The folder "in" also takes "invoices/", which is seldom meant and here cannot be undone. */
@@ -126,7 +127,7 @@ static bool check_destination(const struct rule *rule, struct error *error)
                          "after_read %s needs a destination; add one, such as archive/{date}/",
                          action_names[action->kind]);
     struct buffer name = {0};
-    bool ok = rule_name_copy(rule, rule->plan.parameters, "", rule->plan.run_started, &name, error);
+    bool ok = rule_name_todays_copy(rule, "", &name, error);
     buffer_free(&name);
     return ok;
 }
@@ -149,42 +150,5 @@ bool rule_check(const struct rule *rule, struct error *error)
                          action_names[kind]);
     return check_destination(rule, error) &&
            (!action_removes(kind) || check_folders(rule, error)) &&
-           (!action_spares_archives(&rule->action) || check_whole_delivery(rule, error));
-}
-
-/* `place` is one of the rule's folders or objects. Only today's names are tried here; each file's
- * own is checked again before it is copied. */
-static bool is_in_reach(const struct rule *rule, const struct store *store, const char *place,
-                        struct plan *plan)
-{
-    struct buffer from = {0};
-    struct buffer to = {0};
-    struct error reported_elsewhere;
-    bool is_reached = false;
-    if (expand_for_now(rule, place, &from, &reported_elsewhere) &&
-        rule_name_copy(rule, rule->plan.parameters, buffer_text(&from), rule->plan.run_started, &to,
-                       &reported_elsewhere)) {
-        char *name = rule_name_in_source(rule, store, buffer_text(&to));
-        is_reached = name && review_reaches(plan, name, rule->plan.objects.count == 0) &&
-                     !review_excludes(plan, name);
-        free(name);
-    }
-    buffer_free(&from);
-    buffer_free(&to);
-    return is_reached;
-}
-
-bool rule_check_against(const struct rule *rule, const struct store *store,
-                        const struct rule *other, struct plan *plan, struct error *error)
-{
-    struct texts places = rule->plan.objects.count ? rule->plan.objects : rule->plan.folders;
-    for (size_t i = 0; action_copies(rule->action.kind) && i < size_max(places.count, 1); i++) {
-        if (is_in_reach(rule, store, places.count ? places.items[i] : "", plan))
-            return error_set(error, ERROR_CONFIG,
-                             "the table %s would read what is put in after_read.destination "
-                             "\"%s\"; choose one outside its folder, or give it an exclude_pattern "
-                             "for the destination's folder",
-                             other->plan.table, rule->action.destination);
-    }
-    return true;
+           (!action_needs_whole_files(&rule->action) || check_whole_delivery(rule, error));
 }

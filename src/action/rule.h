@@ -23,9 +23,7 @@ bool rule_check(const struct rule *rule, struct error *error);
 bool rule_name_copy(const struct rule *rule, const json_t *parameters, const char *name,
                     int64_t time, struct buffer *out, struct error *error);
 
-/* What a name in `to` is called in `store`, or NULL if it lies outside. The caller frees it. */
-char *rule_name_in_source(const struct rule *rule, const struct store *store, const char *to_name);
-
-/* Refuses a destination in the folders of the table `other`, which `plan` reviews. */
-bool rule_check_against(const struct rule *rule, const struct store *store,
-                        const struct rule *other, struct plan *plan, struct error *error);
+/* Appends the name in `to`, or its start, of today's copies from one of the rule's folders or
+ * objects. */
+bool rule_name_todays_copy(const struct rule *rule, const char *place, struct buffer *out,
+                           struct error *error);

@@ -32,14 +32,17 @@ const struct transfer_copy *transfer_add_copy(struct transfer *transfer, struct 
     return copy;
 }
 
-/* Enough to spare a copy, but no source is removed on it. A local copy keeps the file's time. */
-static bool looks_like_copy(const struct object *file, const struct object *found)
+/* Enough to spare a copy, but no source is removed on it. A local copy keeps the file's time. An
+ * older object is left to the store's closer comparison, which a dry run cannot ask for. */
+static bool looks_like_copy(const struct transfer *transfer, const struct object *found)
 {
+    const struct object *file = &transfer->file;
     if (found->size != file->size)
         return false;
-    return file->has_crc32c && found->has_crc32c
-               ? found->crc32c == file->crc32c && found->created >= file->created
-               : found->generation == file->generation;
+    if (!file->has_crc32c || !found->has_crc32c)
+        return found->generation == file->generation;
+    return found->crc32c == file->crc32c &&
+           (transfer->is_dry_run || found->created >= file->created);
 }
 
 /* A file that stays is due in every run, so the usual case, a copy that is there, is one request.
@@ -53,8 +56,9 @@ static enum transfer_result look_for_copy(struct transfer *transfer, struct tran
         if (!copy->to->find(copy->to, worker, copy->names[i], transfer->cancelled, &found,
                             &transfer->error))
             return transfer->error.kind == ERROR_GONE ? TRANSFER_DONE : TRANSFER_FAILED;
-        if (looks_like_copy(&transfer->file, &found))
+        if (looks_like_copy(transfer, &found))
             return TRANSFER_NEEDLESS;
+        copy->taken_count++;
     }
     return TRANSFER_DONE;
 }
@@ -78,6 +82,8 @@ static enum transfer_result make_copy(struct transfer *transfer, struct transfer
                                .cancelled = transfer->cancelled};
         copy->chosen = i;
         enum write_result result = store->copy(store, worker, &request, &transfer->error);
+        if (result == WRITE_DONE && i < copy->taken_count)
+            return TRANSFER_NEEDLESS;
         if (result != WRITE_CONFLICT)
             return result_of(result);
     }

@@ -8,6 +8,7 @@ struct transfer_copy {
     struct store *to;
     char *names[2]; /* the second has the generation, for when other content has the first */
     size_t chosen;
+    size_t taken_count; /* of the names, from the first, that were seen to be in use */
 };
 
 enum transfer_result {

@@ -10,15 +10,10 @@
 
 #define BUCKET_SCHEME "gs://"
 
-static struct action_options action_of(const struct tap *tap, size_t index)
-{
-    return settings_for_action(json_array_get(json_object_get(tap->config, "tables"), index));
-}
-
 bool after_read_is_set(const struct tap *tap)
 {
     for (size_t i = 0; i < tap->table_count; i++) {
-        if (action_of(tap, i).kind != ACTION_NONE)
+        if (tap->tables[i].options.plan.has_after_read)
             return true;
     }
     return false;
@@ -91,7 +86,8 @@ bool after_read_open(struct after_read *after_read, const struct tap *tap, bool 
     for (size_t i = 0; i < tap->table_count; i++) {
         const struct table *table = &tap->tables[i];
         struct rule *rule = &after_read->rules[after_read->count++];
-        *rule = (struct rule){.action = action_of(tap, i), .plan = table->options.plan};
+        const json_t *settings = json_array_get(json_object_get(tap->config, "tables"), i);
+        *rule = (struct rule){.action = settings_for_action(settings), .plan = table->options.plan};
         rule->plan.is_full_refresh = table->shape.stream.is_full_table;
         if (!open_destination(after_read, rule, tap, will_write, error) || !rule_check(rule, error))
             return error_prefix(error, "config: table %s", table_name(table));

@@ -80,10 +80,9 @@ bool act_on_state(struct tap *tap, json_t *confirmed_state, bool is_dry_run, str
 
 static bool check_table(const struct tap *tap, const char *name, struct error *error)
 {
-    const json_t *tables = json_object_get(tap->config, "tables");
     for (size_t i = 0; i < tap->table_count; i++) {
         if (strcmp(name, table_name(&tap->tables[i])) == 0)
-            return settings_for_action(json_array_get(tables, i)).kind != ACTION_NONE ||
+            return tap->tables[i].options.plan.has_after_read ||
                    error_set(error, ERROR_CONFIG,
                              "--table %s: it has no after_read; add one to the config", name);
     }

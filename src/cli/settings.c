@@ -149,21 +149,37 @@ struct sync_options settings_for_sync(const json_t *config)
     };
 }
 
-/* What in a table can keep a part of a file from the target, or NULL. */
+static bool may_leave_out_sheets(const json_t *table)
+{
+    return (is(table, "file_format", "excel") || is(table, "file_format", "auto")) &&
+           !is(json_object_get(table, "excel"), "sheet", "*");
+}
+
+/* The setting that asks for only a part of each file, or NULL. */
 static const char *cause_of_partial_delivery(const json_t *table)
 {
+    const json_t *json = json_object_get(table, "json");
     if (text(table, "record_filter"))
         return "record_filter leaves out records";
     if (is(table, "on_bad_record", "skip"))
         return "on_bad_record skip leaves out records";
-    if (text(json_object_get(table, "json"), "records_path"))
+    if (text(json, "records_path") && !is(json, "records_path", "$") &&
+        !is(json, "records_path", "$[*]"))
         return "json.records_path reads only a part of a document";
     if (text(json_object_get(table, "xml"), "record_element"))
         return "xml.record_element reads only a part of a document";
-    bool meets_workbooks = is(table, "file_format", "excel") || is(table, "file_format", "auto");
-    if (meets_workbooks && !is(json_object_get(table, "excel"), "sheet", "*"))
+    /* Most tables of `auto` never meet a workbook, and the reading refuses one that comes. */
+    bool expects_workbooks = is(table, "file_format", "excel") ||
+                             json_object_get(json_object_get(table, "excel"), "sheet");
+    if (expects_workbooks && may_leave_out_sheets(table))
         return "only one sheet of a workbook is read unless excel.sheet is *";
     return NULL;
+}
+
+static bool reads_in_part(const json_t *table, const struct action_options *action)
+{
+    return action->partial_cause || is(table, "file_format", "listing") ||
+           (may_leave_out_sheets(table) && !action_needs_whole_files(action));
 }
 
 struct action_options settings_for_action(const json_t *table)
@@ -186,7 +202,8 @@ static struct plan_options for_plan(const json_t *config, const json_t *table, i
     static const char *const modes[] = {[TIMESTAMP_CREATED] = "created",
                                         [TIMESTAMP_UPDATED] = "updated",
                                         [TIMESTAMP_PROCESSING] = "processing"};
-    enum action_kind action = settings_for_action(table).kind;
+    struct action_options action = settings_for_action(table);
+    bool has_after_read = action.kind != ACTION_NONE;
     return (struct plan_options){
         .table = text(table, "name"),
         .format = text(table, "file_format"),
@@ -197,20 +214,21 @@ static struct plan_options for_plan(const json_t *config, const json_t *table, i
         .file_globs = texts(table, "file_glob"),
         .exclude_patterns = texts(table, "exclude_pattern"),
         .partition_filter = text(table, "partition_filter"),
-        .skip_if_empty = json_object_get(table, "skip_if_empty") ? flag(table, "skip_if_empty")
-                                                                 : action != ACTION_NONE,
+        .skip_if_empty =
+            json_object_get(table, "skip_if_empty") ? flag(table, "skip_if_empty") : has_after_read,
         .shard_index = count(config, "shard_index"),
         .shard_count = count(config, "shard_count"),
         .start_date = instant(holder_of(config, table, "start_date"), "start_date"),
         .max_age = duration(table, "max_age"),
         .max_files = count(holder_of(config, table, "max_files_per_run"), "max_files_per_run"),
-        .cursor = action != ACTION_NONE && !text(table, "cursor")
-                      ? CURSOR_LEDGER
-                      : CHOICE(table, "cursor", cursors),
+        .cursor = has_after_read && !text(table, "cursor") ? CURSOR_LEDGER
+                                                           : CHOICE(table, "cursor", cursors),
         .timestamp_mode = CHOICE(table, "timestamp_mode", modes),
         .lookback = duration(table, "lookback"),
         .forget_after = duration(table, "forget_after"),
-        .removes_files = action_removes(action),
+        .has_after_read = has_after_read,
+        .removes_files = action_removes(action.kind),
+        .reads_in_part = reads_in_part(table, &action),
         .timezone = text(config, "timezone"),
         .parameters = json_object_get(config, "parameters"),
         .run_started = run_started,
@@ -267,7 +285,8 @@ static struct reading_options for_reading(const json_t *table)
     return (struct reading_options){
         .format = format_named(text(table, "file_format")),
         .decodes_base64 = flag(table, "decode_base64"),
-        .refuses_hidden_archives = action_spares_archives(&action),
+        .refuses_hidden_archives = action_needs_whole_files(&action),
+        .refuses_workbooks = action_needs_whole_files(&action) && may_leave_out_sheets(table),
         .of_format.wants_fields = is(table, "envelope", "pubsub") || has_columns(table),
         .of_format.encoding = is_utf8 ? NULL : encoding,
         .of_format.csv = {.delimiter = text(csv, "delimiter"),

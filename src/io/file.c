@@ -2,9 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "base/memory.h"
+
+#define MOST_LINKS 40
 
 bool file_read_at(int descriptor, uint64_t offset, size_t count, struct buffer *out)
 {
@@ -51,4 +56,36 @@ bool file_write(int descriptor, struct view bytes)
         bytes = view_after(bytes, size < 0 ? 0 : (size_t)size);
     }
     return true;
+}
+
+static char *follow_links(const char *path, int *links_left)
+{
+    char *real = realpath(*path ? path : "/", NULL);
+    if (real)
+        return real;
+    const char *slash = strrchr(path, '/');
+    if (!slash && strcmp(path, ".") == 0)
+        return memory_format(".");
+    char *folder = memory_copy_text(slash ? view_between(path, slash) : VIEW("."));
+    char *above = follow_links(folder, links_left);
+    free(folder);
+    const char *leaf = slash ? slash + 1 : path;
+    if (!*leaf || strcmp(leaf, ".") == 0)
+        return above;
+    real = memory_format("%s/%s", strcmp(above, "/") == 0 ? "" : above, leaf);
+    char target[PATH_MAX];
+    ssize_t size = readlink(real, target, sizeof target);
+    if (size > 0 && (*links_left)-- > 0) {
+        char *next = memory_format("%s/%.*s", target[0] == '/' ? "" : above, (int)size, target);
+        free(real);
+        real = follow_links(next, links_left);
+        free(next);
+    }
+    free(above);
+    return real;
+}
+
+char *file_follow_links(const char *path)
+{
+    return follow_links(path, &(int){MOST_LINKS});
 }

@@ -13,3 +13,7 @@ bool file_read_whole(const char *path, size_t limit, struct buffer *out);
 
 /* Writes all of the bytes. */
 bool file_write(int descriptor, struct view bytes);
+
+/* The path with its symbolic links followed, whether or not what they lead to exists. It cannot
+ * fail. The caller frees it. */
+char *file_follow_links(const char *path);

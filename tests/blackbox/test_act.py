@@ -6,6 +6,7 @@ import threading
 import zipfile
 from datetime import UTC, datetime, timedelta
 
+import openpyxl
 import pytest
 
 from support.accounts import READ_WRITE
@@ -111,6 +112,24 @@ def test_a_name_that_comes_back_overwrites_nothing(tap, store):
         "archive/in/a.b/day.txt.x": b"1\n",
         f"archive/in/a.b/day.{generations[1]}.txt.x": b"2\n",
     }
+
+
+def test_the_same_content_written_again_has_its_copy_already(tap, store):
+    store.put("in/a", b"1\n", NEW_YEAR)
+    config = config_of(store, table(after_read=COPY))
+    sync, _ = load(tap, config)
+    store.put("in/a", b"1\n", datetime.now(UTC) + timedelta(minutes=1))
+    _, act = load(tap, config, sync.state)
+    assert summary(act) == "0 files copied, 1 copied before"
+    assert list(store.contents) == ["archive/in/a", "in/a"]
+
+
+def test_a_dry_run_knows_an_older_copy_by_its_checksum(tap, bucket):
+    bucket.put("archive/in/a", b"1\n", NEW_YEAR)
+    bucket.put("in/a", b"1\n")
+    config = config_of(bucket, table(after_read=MOVE))
+    run = tap.run(config, "act", "--dry-run", state=tap.run(config).state)
+    assert run.stdout.endswith(b"/archive/in/a\n")
 
 
 @pytest.mark.parametrize("action", [MOVE, COPY])
@@ -313,6 +332,18 @@ def test_a_past_day_stays_open_until_its_files_are_gone(tap, store):
     assert f"in/{day:%F}/" not in json.dumps(positions)
 
 
+def test_a_past_day_is_copied_however_many_syncs_come_first(tap, store):
+    day = datetime.now(UTC) - timedelta(days=3)
+    name = f"in/{day:%F}/a"
+    store.put(name, b"1\n", day)
+    dated = table(after_read=COPY, folder="in/{date}/", start_date=f"{day:%F}")
+    config = config_of(store, dated)
+    sync, _ = load(tap, config, tap.run(config).state)
+    assert list(store.contents) == ["archive/" + name, name]
+    later = tap.run(config_of(store, dated | {"forget_after": "2d"}), state=sync.state)
+    assert f"in/{day:%F}/" not in json.dumps(later.state)
+
+
 def test_a_copy_that_a_table_would_read_is_not_made(tap, store):
     store.put("in/a", b"1\n", NEW_YEAR.replace(year=2020))
     action = MOVE | {"destination": "y{date:%Y}/"}
@@ -336,3 +367,47 @@ def test_an_archive_is_deleted_only_if_that_is_allowed(tap, store):
     config["tables"][0]["after_read"] = DELETE | {"allow_partial": True}
     load(tap, config, sync.state)
     assert store.contents == {}
+
+
+def test_auto_deletes_a_workbook_only_if_every_sheet_is_read(tap, store):
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    for sheet in book.active, book.create_sheet():
+        sheet.append(["n"])
+        sheet.append([2])
+    book.save(out)
+    store.put("in/a.csv", b"n\n1\n")
+    for name in "in/b.xlsx", "in/unnamed":
+        store.put(name, out.getvalue())
+    auto = table(after_read=DELETE, file_format="auto", file_glob="*", on_bad_file="skip")
+    sync, _ = load(tap, config_of(store, auto))
+    assert sum("set excel.sheet to *" in line for line in sync.warnings) >= 2
+    assert (sync.file_names, list(store.contents)) == (["in/a.csv"], ["in/b.xlsx", "in/unnamed"])
+
+    config = config_of(store, auto | {"excel": {"sheet": "*"}})
+    sync, _ = load(tap, config, tap.run(config, "reset", "--skipped", state=sync.state).json)
+    assert (len(sync.records), store.contents) == (4, {})
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        {"record_filter": "@.n == 1"},
+        {"on_bad_record": "skip"},
+        {"file_format": "listing"},
+        {"file_format": "auto"},
+    ],
+)
+def test_a_file_that_earlier_settings_read_in_part_is_not_deleted(tap, folder, earlier):
+    folder.put("in/old.jsonl", b'{"n": 1}\n{"n": 2}\n', NEW_YEAR)
+    key = {"primary_keys": ["_sdc_file_path", "_sdc_file_row"]}
+    state = tap.run(config_of(folder, table(**key, **earlier))).state
+    folder.put("in/new.jsonl", b'{"n": 3}\n')
+    config = config_of(folder, table(after_read=DELETE, **key))
+    sync, act = load(tap, config, state)
+    assert list(folder.contents) == ["in/old.jsonl"]
+    assert "earlier settings" in act.warnings[0]
+
+    allowed = config_of(folder, table(after_read=DELETE | {"allow_partial": True}, **key))
+    assert summary(tap.run(allowed, "act", "--dry-run", state=sync.state)).startswith("1 file")
+    sync, _ = load(tap, config, tap.run(config, "reset", state=sync.state).json)
+    assert (len(sync.records), folder.contents) == (2, {})

@@ -57,7 +57,7 @@ REFUSED = [
     ({"after_read": DELETE, "record_filter": "@.a"}, "record_filter"),
     ({"after_read": DELETE, "on_bad_record": "skip"}, "on_bad_record"),
     ({"after_read": DELETE, "file_format": "excel"}, "one sheet"),
-    ({"after_read": DELETE, "file_format": "auto"}, "one sheet"),
+    ({"after_read": DELETE, "file_format": "auto", "excel": {"sheet": 2}}, "one sheet"),
     (
         {"after_read": DELETE, "file_format": "json", "json": {"records_path": "$.a"}},
         "records_path",
@@ -73,6 +73,11 @@ REFUSED = [
     ({"after_read": to("gs://example-bucket/in/{date}")}, "events would read"),
     ({"after_read": COPY, "folder": None}, "events would read"),
     ({"after_read": COPY, "folder": "a"}, "events would read"),
+    ({"after_read": MOVE, "folder": None, "file_pattern": "orders/"}, "events would read"),
+    ({"after_read": MOVE, "folder": None, "file_pattern": "^in/|x$"}, "events would read"),
+    ({"after_read": MOVE, "folder": None, "file_pattern": ["^in/", "^.+x$"]}, "events would read"),
+    ({"after_read": MOVE, "folder": None, "file_glob": "*.txt"}, "events would read"),
+    ({"after_read": MOVE, "folder": None, "file_glob": "*/*.txt"}, "events would read"),
     ({"after_read": to("{date}/"), "folder": ["in/", "{date-3}/"]}, "events would read"),
     ({"after_read": to("archive/{day}/")}, "token {day}"),
     ({"after_read": to("archive//")}, "empty"),
@@ -99,6 +104,10 @@ def test_a_config_that_could_lose_or_repeat_files_is_refused(tap, bucket, settin
     "settings",
     [
         {"after_read": MOVE, "folder": None, "exclude_pattern": "^archive/"},
+        {"after_read": MOVE, "folder": None, "file_pattern": r"^orders_\d+\.txt$"},
+        {"after_read": MOVE, "folder": None, "file_pattern": ["^[^/]+$", "^(?!archive/).*x"]},
+        {"after_read": MOVE, "folder": None, "file_glob": "in/*.txt"},
+        {"after_read": to("in/done/"), "file_glob": "new/**"},
         {"after_read": to("gs://other"), "folder": None},
         {"after_read": to("inbox")},
         {"after_read": MOVE, "folder": "{date}/"},
@@ -106,6 +115,9 @@ def test_a_config_that_could_lose_or_repeat_files_is_refused(tap, bucket, settin
         {"after_read": MOVE, "record_filter": "@.a"},
         {"after_read": COPY, "folder": "in", "file_format": "listing"},
         {"after_read": DELETE, "file_format": "excel", "excel": {"sheet": "*"}},
+        *({"after_read": DELETE, "file_format": name} for name in ("auto", "json", "xml")),
+        {"after_read": DELETE, "file_format": "json", "json": {"records_path": "$"}},
+        {"after_read": DELETE, "file_format": "json", "json": {"records_path": "$[*]"}},
     ],
 )
 def test_its_safe_neighbours_are_taken(tap, bucket, settings):

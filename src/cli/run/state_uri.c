@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/utf8.h"
 #include "cli/bucket.h"
+#include "io/file.h"
 #include "source/files/select/filter.h"
 #include "source/files/select/tokens.h"
 #include "source/files/select/zone.h"
@@ -38,23 +39,6 @@ static bool expand(struct buffer *out, const char *uri, const json_t *config, st
                                        "the date changes; use only {shard} and parameters"));
 }
 
-/* The path with the links in its existing part followed. */
-static char *follow_links(const char *path)
-{
-    char *real = realpath(*path ? path : "/", NULL);
-    if (real)
-        return real;
-    const char *slash = strrchr(path, '/');
-    if (!slash && strcmp(path, ".") == 0)
-        return memory_format(".");
-    char *folder = memory_copy_text(slash ? view_between(path, slash) : VIEW("."));
-    char *above = follow_links(folder);
-    real = memory_format("%s/%s", strcmp(above, "/") == 0 ? "" : above, slash ? slash + 1 : path);
-    free(folder);
-    free(above);
-    return real;
-}
-
 /* Or every run would load its rows, and only then find that it cannot store the state. */
 static bool check_local(char *path, bool will_write, struct error *error)
 {
@@ -81,9 +65,9 @@ static char *local_path(const char *uri)
     if (view_starts_with(view_of(uri), VIEW(BUCKET_SCHEME)))
         return NULL;
     if (!view_starts_with(view_of(uri), VIEW(FILE_SCHEME "/")))
-        return follow_links(uri);
+        return file_follow_links(uri);
     char *plain = memory_require(curl_easy_unescape(NULL, uri + strlen(FILE_SCHEME), 0, NULL));
-    char *path = follow_links(plain);
+    char *path = file_follow_links(plain);
     curl_free(plain);
     return path;
 }
@@ -139,7 +123,7 @@ static char *locate(const struct store *store, struct view name)
     char *path = memory_format("%s%.*s", store->root + strlen(FILE_SCHEME), VIEW_ARGS(name));
     char *leaf = strrchr(path, '/');
     *leaf++ = '\0';
-    char *folder = follow_links(path);
+    char *folder = file_follow_links(path);
     char *uri = memory_format(FILE_SCHEME "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, leaf);
     free(folder);
     free(path);

@@ -51,8 +51,10 @@ struct plan_options {
     enum timestamp_mode timestamp_mode;
     int64_t lookback;
     int64_t forget_after; /* 0 is as max_age */
-    bool removes_files;   /* after_read moves or deletes them */
-    bool is_for_review;   /* see review.h */
+    bool has_after_read;
+    bool removes_files; /* after_read moves or deletes them */
+    bool reads_in_part; /* a part of a file may not be delivered */
+    bool is_for_review; /* see review.h */
 
     const char *timezone;
     const json_t *parameters; /* an object of strings */

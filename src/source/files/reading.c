@@ -158,6 +158,11 @@ static const struct format *format_of(struct reading *reading, struct error *err
         error_write(error, ERROR_DATA,
                     "it is an office document, not %s; for a workbook, set file_format to excel",
                     format->name);
+    else if (reading->options->refuses_workbooks && reading->depth == 1 &&
+             format == format_named("excel"))
+        error_write(error, ERROR_DATA,
+                    "it is a workbook, and deleting it could lose sheets that are not read; set "
+                    "excel.sheet to *, or after_read.allow_partial to true");
     else
         return format;
     return NULL;

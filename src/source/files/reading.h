@@ -8,6 +8,7 @@ struct reading_options {
     const struct format *format; /* NULL for `auto` */
     bool decodes_base64;
     bool refuses_hidden_archives; /* those that are not named as one, which `act` would delete */
+    bool refuses_workbooks;       /* which it would delete with sheets unread */
     struct format_options of_format;
 };
 

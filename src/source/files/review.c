@@ -81,9 +81,19 @@ bool review_reaches(const struct plan *plan, const char *name, bool is_prefix)
            view_starts_with(view_of(folders->open[at]->name), view_of(name));
 }
 
-bool review_excludes(struct plan *plan, const char *name)
+bool review_rules_out(struct plan *plan, const char *prefix)
 {
-    return filter_excludes(plan->filter, name);
+    const struct folders *folders = &plan->cursor.position.folders;
+    const char *folder = folders->open[0]->name;
+    bool is_in_only_folder =
+        folders->open_count == 1 && !folders->are_objects && folders_cover(folders, folder, prefix);
+    return filter_rules_out(plan->filter, prefix, is_in_only_folder ? folder : NULL);
+}
+
+bool review_may_be_read_in_part(const struct plan *plan, const struct object *file)
+{
+    int64_t until = plan->cursor.position.partial_until;
+    return until != TIMESTAMP_NONE && file->created <= until;
 }
 
 struct texts review_places(struct plan *plan)

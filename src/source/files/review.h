@@ -22,8 +22,11 @@ bool review_file(struct plan *plan, const struct object *file, enum standing *st
 /* Whether the folders hold `name` or, if it is a prefix, anything that starts with it. */
 bool review_reaches(const struct plan *plan, const char *name, bool is_prefix);
 
-/* Whether exclude_pattern is against the name. */
-bool review_excludes(struct plan *plan, const char *name);
+/* Whether the patterns are against what starts with `prefix`; see filter_rules_out. */
+bool review_rules_out(struct plan *plan, const char *prefix);
+
+/* Of a file that was read: whether that may have been under `reads_in_part`. */
+bool review_may_be_read_in_part(const struct plan *plan, const struct object *file);
 
 /* The folders, or exact names, in which the ledger has files that were read. The caller frees
  * `items`; the texts last until plan_free. */

@@ -28,7 +28,7 @@ void position_init(struct position *position, json_t *parameters)
 
 void position_restart(struct position *position)
 {
-    position->reached = position->forgotten_before = TIMESTAMP_NONE;
+    position->reached = position->forgotten_before = position->partial_until = TIMESTAMP_NONE;
     mark_assign(&position->floor, MARK_LOWEST);
     ledger_free(&position->ledger);
     for (size_t i = 0; i < position->folders.count; i++) {
@@ -132,6 +132,8 @@ bool position_read(struct position *position, const json_t *stored, struct error
         !field_read_time(stored, "floor_time", &floor_time, error) ||
         !field_read(stored, "floor_name", JSON_STRING, &floor_name, error) ||
         !field_read_time(stored, "forgotten_before", &position->forgotten_before, error) ||
+        (json_object_get(stored, "partial_until") &&
+         !field_read_time(stored, "partial_until", &position->partial_until, error)) ||
         !field_read_wall_time(stored, "calendar", &position->calendar, error) ||
         !field_read(stored, "folders", JSON_ARRAY, &folders, error))
         return false;
@@ -212,6 +214,7 @@ json_t *position_write(const struct position *position, struct folder_sets *sets
     field_set(object, "floor_time", field_of_time(position->floor.time));
     field_set(object, "floor_name", field_of_text(position->floor.name));
     field_set(object, "forgotten_before", field_of_time(position->forgotten_before));
+    field_set(object, "partial_until", field_of_time(position->partial_until));
     field_set(object, "calendar", field_of_wall_time(position->calendar));
     field_set(object, "folders", folders);
     return object;

@@ -17,6 +17,7 @@ struct position {
     int64_t reached;          /* shown as replication_key_value */
     struct mark floor;        /* owned; only last_modified raises it */
     int64_t forgotten_before; /* a ledger may have read files created before this, and not know */
+    int64_t partial_until;    /* a ledger may have only a part of files created up to this */
     int64_t calendar;         /* the wall time up to which date tokens have been expanded */
     struct folders folders;
     struct ledger ledger;

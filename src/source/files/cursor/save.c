@@ -29,6 +29,9 @@ void cursor_advance(struct cursor *cursor, enum file_outcome outcome)
     int64_t time = cursor_mark(file, options->timestamp_mode).time;
     if (outcome == FILE_READ && options->cursor != CURSOR_NONE && time > position->reached)
         position->reached = time;
+    if (outcome == FILE_READ && options->cursor == CURSOR_LEDGER && options->reads_in_part &&
+        file->created > position->partial_until)
+        position->partial_until = file->created;
 }
 
 static struct mark mark_at(const struct cursor *cursor, size_t index)

@@ -31,7 +31,7 @@ static void drop_absent_files(struct position *position)
 }
 
 /* A folder with a skipped file stays open, so that the file can be replaced or tried again. So does
- * one with a file that is still to be moved or deleted. */
+ * one with a file for after_read, since only `act` can tell whether it has its copy. */
 static void finish_folders(struct cursor *cursor, const struct calendar *calendar)
 {
     struct position *position = &cursor->position;
@@ -39,7 +39,7 @@ static void finish_folders(struct cursor *cursor, const struct calendar *calenda
         struct folder *folder = position->folders.open[i];
         const struct folder *lister = folder->lister;
         bool has_work = lister->has_unread || lister->has_skipped ||
-                        (lister->has_read && cursor->options->removes_files);
+                        (lister->has_read && cursor->options->has_after_read);
         /* A fixed folder goes on listing whatever lies in it. */
         if ((lister->is_fixed || !has_work) &&
             calendar_is_past(calendar, position, folder, cursor->listing_began))

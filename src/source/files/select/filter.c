@@ -178,9 +178,30 @@ bool filter_test(struct filter *filter, const char *name, size_t folder_size, en
     return true;
 }
 
-bool filter_excludes(struct filter *filter, const char *name)
+/* Only a pattern that is tied to the start can be ruled out by the start. */
+static bool may_match_later(struct filter *filter, const struct patterns *patterns,
+                            const char *prefix, size_t folder_size)
+{
+    for (size_t i = 0; i < patterns->texts.count; i++) {
+        const char *text = patterns->texts.items[i];
+        const char *subject =
+            patterns->are_globs ? glob_subject(text, prefix, folder_size) : prefix;
+        uint32_t options = 0;
+        pcre2_pattern_info(patterns->codes[i], PCRE2_INFO_ALLOPTIONS, &options);
+        if (!(options & PCRE2_ANCHORED) || !*subject ||
+            (patterns->are_globs && !strchr(text, '/')) ||
+            pcre2_match(patterns->codes[i], (PCRE2_SPTR)subject, strlen(subject), 0,
+                        PCRE2_PARTIAL_HARD, filter->match, filter->limits) != PCRE2_ERROR_NOMATCH)
+            return true;
+    }
+    return patterns->texts.count == 0;
+}
+
+bool filter_rules_out(struct filter *filter, const char *prefix, const char *folder)
 {
     bool matches;
     struct error undecided;
-    return test_any(filter, &filter->excluded, name, 0, &matches, &undecided) && matches;
+    return (test_any(filter, &filter->excluded, prefix, 0, &matches, &undecided) && matches) ||
+           !may_match_later(filter, &filter->wanted, prefix, 0) ||
+           (folder && !may_match_later(filter, &filter->globs, prefix, strlen(folder)));
 }

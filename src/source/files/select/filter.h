@@ -14,5 +14,6 @@ void filter_free(struct filter *filter);
 bool filter_test(struct filter *filter, const char *name, size_t folder_size, enum verdict *verdict,
                  struct error *error);
 
-/* Whether exclude_pattern is sure to match, whatever the other filters say. */
-bool filter_excludes(struct filter *filter, const char *name);
+/* Whether exclude_pattern matches the prefix, or no name that starts with it can match
+ * file_pattern, or file_glob. Globs count only if the one `folder` that holds it is not NULL. */
+bool filter_rules_out(struct filter *filter, const char *prefix, const char *folder);
