@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "base/memory.h"
 #include "base/stop.h"
 
@@ -32,6 +33,18 @@ const struct transfer_copy *transfer_add_copy(struct transfer *transfer, struct 
     return copy;
 }
 
+/* The server's refusal of a long name would pass for an outage, and keep back the files after it.
+ */
+static bool choose_name(struct transfer *transfer, struct transfer_copy *copy, size_t index)
+{
+    copy->chosen = index;
+    return copy->to->is_local || strlen(copy->names[index]) <= LIMIT_OBJECT_NAME_BYTES ||
+           error_set(&transfer->error, ERROR_LIMIT,
+                     "cannot copy %s%s: the copy's name would be past the limit of %d bytes; "
+                     "shorten after_read.destination, or move the file by hand",
+                     transfer->store->root, transfer->file.name, LIMIT_OBJECT_NAME_BYTES);
+}
+
 /* Enough to spare a copy, but no source is removed on it. A local copy keeps the file's time. An
  * older object is left to the store's closer comparison, which a dry run cannot ask for. */
 static bool looks_like_copy(const struct transfer *transfer, const struct object *found)
@@ -52,7 +65,8 @@ static enum transfer_result look_for_copy(struct transfer *transfer, struct tran
 {
     for (size_t i = 0; i < COUNT_OF(copy->names); i++) {
         struct object found;
-        copy->chosen = i;
+        if (!choose_name(transfer, copy, i))
+            return TRANSFER_FAILED;
         if (!copy->to->find(copy->to, worker, copy->names[i], transfer->cancelled, &found,
                             &transfer->error))
             return transfer->error.kind == ERROR_GONE ? TRANSFER_DONE : TRANSFER_FAILED;
@@ -80,7 +94,8 @@ static enum transfer_result make_copy(struct transfer *transfer, struct transfer
                                .to = copy->to,
                                .to_name = copy->names[i],
                                .cancelled = transfer->cancelled};
-        copy->chosen = i;
+        if (!choose_name(transfer, copy, i))
+            return TRANSFER_FAILED;
         enum write_result result = store->copy(store, worker, &request, &transfer->error);
         if (result == WRITE_DONE && i < copy->taken_count)
             return TRANSFER_NEEDLESS;

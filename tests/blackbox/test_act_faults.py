@@ -142,6 +142,19 @@ def test_held_files_do_not_keep_back_the_rest(tap, bucket):
     assert "release the object's hold" in run.log("ERROR")[0]
 
 
+@pytest.mark.parametrize("action", [MOVE, COPY])
+def test_names_too_long_for_the_destination_do_not_keep_back_the_rest(tap, bucket, action):
+    room = 1024 - len("archive/in/")
+    for letter in "abcdefghijk":
+        bucket.put("in/" + letter * (room + 1), b"1\n")
+    bucket.put("in/" + "z" * room, b"1\n")
+    config = config_of(bucket, table(after_read=action), parallel_downloads=1)
+    run = tap.run(config, "act", state=tap.run(config).state, expect=1)
+    assert "limit of 1024 bytes" in run.log("ERROR")[0]
+    assert summary(run).endswith("11 failed")
+    assert "archive/in/" + "z" * room in bucket.contents
+
+
 def test_a_missing_role_is_named_and_the_source_stays(tap, bucket):
     bucket.put("in/a", b"1\n")
     bucket.sibling("other").writers = set()

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "base/memory.h"
 #include "base/utf8.h"
 #include "cli/bucket.h"
@@ -16,7 +17,6 @@
 
 #define BUCKET_SCHEME "gs://"
 #define FILE_SCHEME "file://"
-#define LONGEST_OBJECT_NAME 1024
 
 static bool expand(struct buffer *out, const char *uri, const json_t *config, struct error *error)
 {
@@ -79,7 +79,8 @@ static bool check_form(struct view uri, struct error *error)
     if (view_starts_with(uri, VIEW(BUCKET_SCHEME))) {
         const char *bucket = uri.data + strlen(BUCKET_SCHEME);
         const char *slash = strchr(bucket, '/');
-        is_valid = is_valid && slash && slash > bucket && strlen(slash + 1) <= LONGEST_OBJECT_NAME;
+        is_valid =
+            is_valid && slash && slash > bucket && strlen(slash + 1) <= LIMIT_OBJECT_NAME_BYTES;
     } else if (!view_starts_with(uri, VIEW(FILE_SCHEME "/"))) {
         is_valid = is_valid && !strstr(uri.data, "://");
     }
