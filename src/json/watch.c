@@ -15,31 +15,32 @@ static int compare(const struct path_step *a, const struct path_step *b)
     return memcmp(a->name.data, b->name.data, a->name.size);
 }
 
-/* Sets `position` to where the child is, or belongs. */
-static bool locate(const struct watch_node *node, const struct path_step *step, size_t *position)
+/* Returns the child, or NULL with `position` at where it belongs. */
+static struct watch_node *locate(const struct watch_node *node, const struct path_step *step,
+                                 size_t *position)
 {
     size_t low = 0;
     for (size_t high = node->child_count; low < high;) {
         *position = (low + high) / 2;
         int order = compare(step, &node->children[*position].step);
         if (order == 0)
-            return true;
+            return &node->children[*position];
         if (order < 0)
             high = *position;
         else
             low = *position + 1;
     }
     *position = low;
-    return false;
+    return NULL;
 }
 
 const struct watch_node *watch_find(const struct watch_node *node, const struct path_step *step)
 {
     size_t position;
-    return locate(node, step, &position) ? &node->children[position] : NULL;
+    return locate(node, step, &position);
 }
 
-static void insert(struct watch_node *node, size_t position, struct watch_node child)
+static struct watch_node *insert(struct watch_node *node, size_t position, struct watch_node child)
 {
     node->children =
         memory_extend(node->children, node->child_count, &node->child_capacity, sizeof child);
@@ -52,6 +53,7 @@ static void insert(struct watch_node *node, size_t position, struct watch_node c
     } else {
         node->name_sizes |= UINT64_C(1) << child.step.name.size % 64;
     }
+    return &node->children[position];
 }
 
 size_t watch_add(struct watch *watch, const struct path *path)
@@ -59,10 +61,11 @@ size_t watch_add(struct watch *watch, const struct path *path)
     struct watch_node *node = &watch->root;
     for (size_t i = 0; i < path->count; i++) {
         size_t position;
-        if (!locate(node, &path->steps[i], &position))
-            insert(node, position,
-                   (struct watch_node){.step = path->steps[i], .slot = ++watch->last_slot});
-        node = &node->children[position];
+        struct watch_node *child = locate(node, &path->steps[i], &position);
+        if (!child)
+            child = insert(node, position,
+                           (struct watch_node){.step = path->steps[i], .slot = ++watch->last_slot});
+        node = child;
     }
     return node->slot;
 }
