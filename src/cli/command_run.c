@@ -20,9 +20,19 @@ static bool sync_each_file(struct tap *tap, struct target *target, struct sync_o
     return each_file_end(&each, has_synced, error) && has_synced;
 }
 
+static bool has_found_files(const struct tap *tap)
+{
+    size_t count = 0;
+    for (size_t i = 0; count == 0 && i < tap->table_count; i++)
+        plan_files(tap->tables[i].plan, &count);
+    return count > 0;
+}
+
 static bool load(struct tap *tap, struct target *target, bool each_file, struct error *error)
 {
+    bool has_sent_records = false;
     struct sync_options options = settings_for_sync(tap->config);
+    options.has_sent_records = &has_sent_records;
     bool has_synced = each_file
                           ? sync_each_file(tap, target, &options, error)
                           : target_start(target, NULL, error) && perform_sync(tap, &options, error);
@@ -32,11 +42,12 @@ static bool load(struct tap *tap, struct target *target, bool each_file, struct 
     if (!has_synced && error->message[0])
         log_error("%s", error->message);
     error->message[0] = '\0';
-    if (!target_finish(target, error) || !has_synced || stop_signal())
+    if (!target_finish(target, has_sent_records ? tap->state : NULL, error) || !has_synced ||
+        stop_signal())
         return false;
-    if (target_state(target) && !target_has_confirmed(target, tap->state))
-        log_warning(
-            "the target did not emit the last STATE, so the next run sends some rows again");
+    if (!has_sent_records && has_found_files(tap) && !target_has_confirmed(target, tap->state))
+        log_warning("the target got no row and did not emit the last STATE, so the next run reads "
+                    "some files again");
     return true;
 }
 

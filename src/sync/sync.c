@@ -259,6 +259,8 @@ enum error_kind sync_run(struct store *store, struct table *tables, size_t table
     }
     if (!stop_check(NULL, &error))
         log_warning("%s; the next run goes on from the last STATE", error.message);
+    if (options->has_sent_records)
+        *options->has_sent_records = run.emitter.has_sent_records;
     emitter_free(&run.emitter);
     free(turns);
     return failure;

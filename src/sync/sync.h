@@ -14,6 +14,7 @@ struct sync_options {
     size_t trial_rows;
     struct receiver *receiver;   /* or NULL */
     struct file_hook *file_hook; /* or NULL */
+    bool *has_sent_records;      /* or NULL; is set at the end */
 
     /* To read beside the tables. Those that are selected have been resumed. */
     struct collection *collections;

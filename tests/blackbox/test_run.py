@@ -50,12 +50,14 @@ def test_no_shell_reads_the_arguments(runner, config):
     assert (runner.tap.folder / "words").read_text().splitlines() == words
 
 
-def test_the_target_gets_the_environment_but_not_the_taps_settings(runner, config):
-    env = {"TAP_GCS_FILES_CREDENTIALS_JSON": "SECRET", "TAP_GCS_FILES_RUN_NAME": "x", "OWN": "1"}
-    runner(config, target=shell('env > variables; exec "$@"'), env=env)
-    variables = (runner.tap.folder / "variables").read_text()
-    assert "OWN=1\n" in variables
-    assert "TAP_GCS_FILES_" not in variables
+def test_the_target_gets_the_environment_but_not_the_taps_key(runner, config):
+    passed = {"TAP_GCS_FILES_SHARD_INDEX": "0", "OWN": "1"}
+    withheld = {"TAP_GCS_FILES_CREDENTIALS_JSON": "SECRET", "TAP_GCS_FILES_RUN_NAME": "x"}
+    runner(config, target=shell('env > variables; exec "$@"'), env=passed | withheld)
+    lines = (runner.tap.folder / "variables").read_text().splitlines()
+    variables = dict(line.split("=", 1) for line in lines)
+    assert passed.items() <= variables.items()
+    assert not withheld.keys() & variables.keys()
 
 
 def test_the_target_gets_the_callers_descriptors_and_no_connection(runner, bucket):
@@ -123,6 +125,25 @@ def test_a_target_that_emits_no_state_fails_the_run(runner, config, target, reme
     assert not runner.state_path.exists()
 
 
+@pytest.mark.parametrize("flags", [[], ["--each-file"]])
+def test_a_target_that_gets_no_row_owes_no_state(runner, folder, config, flags):
+    runner(config)
+    before = runner.state_path.read_bytes()
+    assert runner(config, *flags, target=sink(is_lazy=True)).warnings == []
+    folder.put("empty", b"")
+    assert "reads some files again" in runner(config, *flags, target=sink(is_lazy=True)).warnings[0]
+    assert runner.state_path.read_bytes() == before
+    folder.put("z", ROW)
+    assert runner(config, *flags, target=sink(is_lazy=True)).warnings == []
+    runner(config)
+    assert runner.files == ["a", "b", "z"]
+
+
+def test_a_target_that_gets_no_row_is_not_blamed_for_the_taps_failure(runner, folder):
+    folder.put("a", b"not Avro")
+    assert "/a: " in runner(folder.config(), target=sink(is_lazy=True), expect=1).error
+
+
 def test_a_target_that_drops_the_last_state_draws_a_warning(runner, config):
     run = runner(config, target=shell('"$@" | sed -n 1p'))
     assert "did not emit the last STATE" in run.warnings[0]
@@ -136,6 +157,26 @@ def test_other_output_of_the_target_is_logged_and_is_no_state(runner, config):
         'INFO target: {"done": 2}',
         'INFO target: {"bookm',
     ]
+    runner(config)
+    assert runner.files == ["a", "b"]
+
+
+def test_a_state_may_follow_white_space_and_lack_its_line_end(runner, config):
+    runner(config, target=shell(r'''printf '\r\t %s' "$("$@" | tail -n 1)"'''))
+    runner(config)
+    assert runner.files == ["a", "b"]
+
+
+def test_the_state_before_an_endless_line_is_stored(runner, config):
+    script = 'state=$("$@"); printf "%s\\n{" "$state"; exec cat /dev/zero'
+    assert "limit of 256 MiB" in runner(config, target=shell(script), expect=1).error
+    runner(config)
+    assert runner.files == ["a", "b"]
+
+
+def test_a_state_that_comes_after_the_targets_end_is_stored(runner, config):
+    script = '"$@" > states; { while kill -0 $$ 2> /dev/null; do :; done; cat states; } &'
+    runner(config, target=shell(script))
     runner(config)
     assert runner.files == ["a", "b"]
 

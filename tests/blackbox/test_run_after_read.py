@@ -48,6 +48,13 @@ def test_nothing_is_moved_after_a_target_that_confirms_all_but_fails(runner, buc
     assert (bucket.contents, runner.files) == (MOVED, list(FILES))
 
 
+def test_an_idle_run_moves_by_the_stored_state_if_the_target_emits_none(runner, bucket, config):
+    runner(config, target=sink(exit_after=2), expect=1)
+    bucket.put("in/empty", b"")
+    runner(config, target=sink(is_lazy=True))
+    assert bucket.contents == MOVED | {"in/empty": b""}
+
+
 def test_nothing_is_moved_after_a_failed_table(runner, bucket, config):
     bucket.put("in/c", b"not Avro")
     runner(config, expect=1)

@@ -1,12 +1,11 @@
 """run --each-file: a target for each new file."""
 
-import json
 import resource
 
 import pytest
 
 from support.events import pubsub_file
-from support.sink import QUICK_SINK, sink
+from support.sink import QUICK_SINK, read_lines, sink
 
 ROWS = pubsub_file([{"n": 1}, {"n": 2}])
 
@@ -19,7 +18,7 @@ def config(folder):
 
 
 def test_each_file_has_its_own_target_within_one_listing(runner, bucket):
-    names = ["a", "b $(x) 'é'", "c/d"]
+    names = ["a", "b $(x)\t='é'", "c/d"]
     for name in names:
         bucket.put(name, ROWS)
     bucket.put("empty", b"")
@@ -33,8 +32,8 @@ def test_each_file_has_its_own_target_within_one_listing(runner, bucket):
 def test_without_new_files_there_is_one_empty_run(runner, config):
     runner(config)
     runner(config, "--each-file", target=["sh", "-c", 'tee input | "$@"', "sh", *sink()])
-    messages = (runner.tap.folder / "input").read_text().splitlines()
-    assert [json.loads(line)["type"] for line in messages] == ["SCHEMA", "STATE"]
+    messages = read_lines(runner.tap.folder / "input")
+    assert [message["type"] for message in messages] == ["SCHEMA", "STATE"]
     assert runner.starts == [None, ""]
 
 
@@ -53,9 +52,11 @@ def test_a_failed_target_ends_the_run_and_its_file_comes_first_next_time(runner,
     assert runner.files == list("aabbcc")
 
 
-def test_no_later_state_covers_a_file_that_was_not_confirmed(runner, config):
+@pytest.mark.parametrize("count", [1, 3], ids=["last", "first"])
+def test_no_later_state_covers_a_file_that_was_not_confirmed(runner, config, count):
     first_state_only = ["sh", "-c", '"$@" | sed -n 1p', "sh", *sink()]
-    run = runner(config, "--each-file", target=first_state_only, expect=1)
+    capped = config | {"max_files_per_run": count}
+    run = runner(capped, "--each-file", target=first_state_only, expect=1)
     assert "a: the target did not emit the last STATE" in run.error
     runner(config, "--each-file")
     assert runner.starts == ["a", "a", "b", "c"]
@@ -72,6 +73,15 @@ def test_several_tables_and_their_file_logs(runner, folder):
     assert [(row["run_name"], row["stream"]) for row in runner.rows] == [
         (name, name[0] + suffix) for name in runner.starts[:3] for suffix in ("", "", "_files")
     ]
+
+
+def test_a_table_without_files_has_its_schema_sent_wherever_it_stands(runner, folder):
+    folder.put("y/1", ROWS)
+    tables = [{"name": name, "folder": f"{name}/", "skip_if_empty": True} for name in "xyz"]
+    target = ["sh", "-c", 'tee input | "$@"', "sh", *sink()]
+    runner(folder.config({"tables": tables}), "--each-file", target=target)
+    messages = read_lines(runner.tap.folder / "input")
+    assert [m["stream"] for m in messages if m["type"] == "SCHEMA"] == ["x", "y", "z"]
 
 
 def test_many_targets_need_few_descriptors(runner, folder):

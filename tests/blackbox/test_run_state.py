@@ -64,6 +64,25 @@ def test_a_file_url_and_a_link(runner, folder):
     assert runner.files == ["a", "b"]
 
 
+def test_a_link_to_a_state_that_is_yet_to_be_made(runner, folder):
+    folder.put("a", ROW)
+    (runner.tap.folder / "link").symlink_to("state/events.json")
+    (runner.tap.folder / "loop").symlink_to("loop")
+    runner.uri = "loop"
+    assert "not a regular file" in runner(folder.config(), expect=2).error
+    runner.uri = "link"
+    runner(folder.config())
+    runner(folder.config())
+    assert (runner.files, runner.state_path.exists()) == (["a"], True)
+
+
+def test_a_parameter_in_a_file_url_stays_text(runner, folder):
+    folder.put("a", ROW)
+    runner.uri = runner.tap.folder.as_uri() + "/{region}.json"
+    runner(folder.config({"parameters": {"region": "a%00"}}))
+    assert (runner.tap.folder / "a%00.json").exists()
+
+
 @pytest.mark.parametrize(
     ("uri", "cause"),
     [
@@ -71,6 +90,7 @@ def test_a_file_url_and_a_link(runner, folder):
         ("gs://states/tap/", "must name one file"),
         ("gs://states/a\nb", "must name one file"),
         ("s3://states/a", "must name one file"),
+        ("gs:/states/a", "must name one file"),
         (".", "not a regular file"),
         ("config.json/state", "cannot write in its folder"),
         ("config.json", "not a Singer state"),
@@ -136,6 +156,26 @@ def test_of_two_runs_on_one_state_only_one_stores(tmp_path, bucket, uri, is_firs
     assert "someone else changed it" in logs[loser]
     stored = states.contents.get("events.json") or (tmp_path / "state.json").read_bytes()
     assert json.loads(stored)["bookmarks"].keys() - {"events"} == {winner}
+
+
+def test_the_parting_state_is_stored_after_a_checkpoint_that_failed(runner, bucket, states):
+    states.put("tap/events.json", b"{}")
+    bucket.inject("upload", faults.unapplied(faults.status(503)))
+    parting = {"bookmarks": {"other": {"id": 1}}}
+    target = sink(hold_after=2, parting=parting)
+    run = runner(bucket.config({"max_retries": 0}), target=target, expect=1)
+    assert "cannot store the state" in run.error
+    assert json.loads(states.contents["tap/events.json"]) == parting
+
+
+def test_a_rival_ends_the_input_of_a_target_that_ignores_signals(runner, bucket, states):
+    bucket.put("b", pubsub_file([{"text": "x" * 1000}] * 3000))  # more than a pipe holds
+    bucket.on("list", lambda request: states.put("tap/events.json", b"{}"))
+    script = """trap 'is_told=1' TERM; echo '{"bookmarks": {"other": {}}}'
+        until [ "$is_told" ]; do sleep 0.05; done; cat > input"""
+    run = runner(bucket.config(), target=["sh", "-c", script], expect=1)
+    assert "someone else changed it" in run.log("ERROR")[-1]
+    assert (runner.tap.folder / "input").read_text().count('"STATE"') <= 1  # not the last
 
 
 def test_a_rival_ends_a_long_run_at_its_checkpoint(runner, bucket, states):

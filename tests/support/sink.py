@@ -5,6 +5,7 @@
     exit_after=N    exit with code 3 once N states are emitted
     fail_on=NAME    exit with code 3 at a record of that file
     is_mute=True    emit no state
+    is_lazy=True    emit no state before the first record
     hold_after=N    once N states are emitted, say "holding" and wait for a signal. Then it emits
                     `parting`, if given, and exits with 0, as the Singer SDK's targets do
 """
@@ -48,7 +49,9 @@ def hold(parting):
     sys.exit(0)
 
 
-def main(exit_after=None, fail_on=None, is_mute=False, hold_after=None, parting=None):
+def main(
+    *, exit_after=None, fail_on=None, is_mute=False, is_lazy=False, hold_after=None, parting=None
+):
     run_name = os.environ.get("TAP_GCS_FILES_RUN_NAME")
     append("starts.jsonl", [run_name])
     streams, rows, states = set(), [], 0
@@ -57,13 +60,14 @@ def main(exit_after=None, fail_on=None, is_mute=False, hold_after=None, parting=
             streams.add(message["stream"])
         if message["type"] == "RECORD":
             assert message["stream"] in streams
+            is_lazy = False
             if fail_on and message["record"].get("_sdc_file_name") == fail_on:
                 sys.exit(3)
             rows.append(message["record"] | {"stream": message["stream"], "run_name": run_name})
         if message["type"] == "STATE":
             append("sink.jsonl", rows)
             rows, states = [], states + 1
-            if not is_mute:
+            if not (is_mute or is_lazy):
                 print(json.dumps(message["value"]), flush=True)
             if states == exit_after:
                 sys.exit(3)

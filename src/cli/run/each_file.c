@@ -25,6 +25,14 @@ bool each_file_limit(struct tap *tap, struct error *error)
     return true;
 }
 
+static bool fail_to_hold(struct error *error)
+{
+    return error_set(
+        error, ERROR_SYSTEM,
+        "cannot hold the first messages: %s; raise the limits on open files and memory",
+        strerror(errno));
+}
+
 static void stop_holding(struct each_file *each)
 {
     dup2(each->own_stdout, STDOUT_FILENO);
@@ -33,35 +41,45 @@ static void stop_holding(struct each_file *each)
     each->held = -1;
 }
 
-/* The next file's STATE covers this file too, so none may follow unless this one is confirmed. */
-static bool end_run(struct each_file *each, struct emitter *emitter, struct error *error)
+static bool start_target(struct each_file *each, const char *name, struct error *error)
 {
-    struct target *target = each->target;
+    if (*name)
+        log_info("starting a target for %s", name);
+    return stop_check(NULL, error) && target_start(each->target, name, error);
+}
+
+/* It gets what the sync has written so far: the schemas of tables without a new file. */
+static bool start_first_target(struct each_file *each, const char *name, struct error *error)
+{
+    struct buffer messages = {0};
+    size_t size = (size_t)lseek(each->held, 0, SEEK_END);
+    bool is_read = file_read_at(each->held, 0, size, &messages) || fail_to_hold(error);
+    stop_holding(each);
+    bool is_sent =
+        is_read && start_target(each, name, error) && output_write(buffer_view(&messages), error);
+    buffer_free(&messages);
+    return is_sent;
+}
+
+static bool finish_target(struct each_file *each, struct emitter *emitter, struct error *error)
+{
     bool is_sent = emitter_send_state(emitter, error);
-    if (!target_finish(target, error) || !is_sent)
-        return error_prefix(error, "%s", each->name);
-    return target->saved->is_trial || target_has_confirmed(target, emitter->state) ||
-           error_set(error, ERROR_SYSTEM,
-                     "%s: the target did not emit the last STATE, so the file may not be stored; "
-                     "see its log above",
-                     each->name);
+    const json_t *owed = emitter->has_sent_records ? emitter->state : NULL;
+    return target_finish(each->target, owed, error) && is_sent;
 }
 
 static bool hand_over(struct each_file *each, struct emitter *emitter, const char *name,
                       struct error *error)
 {
-    if (each->held >= 0)
-        stop_holding(each);
-    else if (!end_run(each, emitter, error))
-        return false;
-    each->name = name;
-    log_info("starting a target for %s", name);
-    if (!stop_check(NULL, error) || !target_start(each->target, name, error))
-        return false;
+    bool has_started = each->held >= 0
+                           ? start_first_target(each, name, error)
+                           : finish_target(each, emitter, error) && start_target(each, name, error);
     emitter_free(emitter);
     emitter->has_sent_records = false;
-    emitter_begin(emitter);
-    return true;
+    emitter->has_lost_rows = !has_started; /* which ends the sync without another message */
+    if (has_started)
+        emitter_begin(emitter);
+    return has_started;
 }
 
 static bool at_boundary(struct file_hook *hook, struct commit *commit, struct error *error)
@@ -78,17 +96,8 @@ static bool at_boundary(struct file_hook *hook, struct commit *commit, struct er
         return count > 0 || commit_send_schemas(commit, error);
     if (done > 0)
         commit_bookmark(commit);
-    commit->emitter->has_lost_rows =
-        !hand_over((struct each_file *)hook, commit->emitter, files[done].name, error);
-    return !commit->emitter->has_lost_rows && commit_send_schemas(commit, error);
-}
-
-static bool fail(struct error *error)
-{
-    return error_set(
-        error, ERROR_SYSTEM,
-        "cannot hold the first messages: %s; raise the limits on open files and memory",
-        strerror(errno));
+    return hand_over((struct each_file *)hook, commit->emitter, files[done].name, error) &&
+           commit_send_schemas(commit, error);
 }
 
 bool each_file_begin(struct each_file *each, struct target *target, struct error *error)
@@ -97,20 +106,16 @@ bool each_file_begin(struct each_file *each, struct target *target, struct error
                                .target = target,
                                .own_stdout = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0),
                                .held = memfd_create("messages", MFD_CLOEXEC)};
-    return (each->own_stdout >= 0 && dup2(each->held, STDOUT_FILENO) >= 0) || fail(error);
+    return (each->own_stdout >= 0 && dup2(each->held, STDOUT_FILENO) >= 0) || fail_to_hold(error);
 }
 
 bool each_file_end(struct each_file *each, bool has_synced, struct error *error)
 {
     if (each->held < 0)
         return true;
-    struct buffer messages = {0};
-    size_t size = (size_t)lseek(each->held, 0, SEEK_END);
-    bool is_read = file_read_at(each->held, 0, size, &messages) || fail(error);
-    stop_holding(each);
     /* An empty run says that nothing is new, which a listing that failed cannot know. */
-    bool is_sent = is_read && (!has_synced || (target_start(each->target, "", error) &&
-                                               output_write(buffer_view(&messages), error)));
-    buffer_free(&messages);
-    return is_sent;
+    if (has_synced)
+        return start_first_target(each, "", error);
+    stop_holding(each);
+    return true;
 }

@@ -8,10 +8,9 @@
 struct each_file {
     struct file_hook hook;
     struct target *target;
-    const char *name; /* of the running target's file */
 
-    /* Until a first file comes, stdout goes here, for the empty run that there may be instead. */
-    int held;
+    /* Until a first file comes, there is no target, so stdout goes to this file in memory. */
+    int held; /* -1 from then on */
     int own_stdout;
 };
 

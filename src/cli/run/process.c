@@ -11,7 +11,8 @@
 #include "base/memory.h"
 #include "base/stop.h"
 
-#define SETTING_PREFIX "TAP_GCS_FILES_"
+#define RUN_NAME_VARIABLE "TAP_GCS_FILES_RUN_NAME="
+#define SECRET_VARIABLE "TAP_GCS_FILES_CREDENTIALS_JSON="
 
 /* 0 before the process is reaped, so that a signal never goes to another that has its number. */
 static _Atomic pid_t running;
@@ -77,7 +78,7 @@ struct launch process_prepare(const struct arguments *arguments)
     return launch;
 }
 
-/* Without the tap's settings, since a key may be among them. The strings are borrowed. */
+/* Without the tap's key, or a run name that is not this run's. The strings are borrowed. */
 static char **list_variables(char *extra)
 {
     size_t count = 0;
@@ -86,7 +87,9 @@ static char **list_variables(char *extra)
     char **variables = memory_new(count + 2, sizeof *variables);
     char **next = variables;
     for (size_t i = 0; i < count; i++) {
-        if (!view_starts_with(view_of(environ[i]), VIEW(SETTING_PREFIX)))
+        struct view variable = view_of(environ[i]);
+        if (!view_starts_with(variable, VIEW(SECRET_VARIABLE)) &&
+            !view_starts_with(variable, VIEW(RUN_NAME_VARIABLE)))
             *next++ = environ[i];
     }
     *next = extra;
@@ -155,7 +158,7 @@ static int fork_target(struct birth *birth)
 bool process_start(const struct launch *launch, const char *run_name, int input, int output,
                    struct error *error)
 {
-    char *naming = run_name ? memory_format(SETTING_PREFIX "RUN_NAME=%s", run_name) : NULL;
+    char *naming = run_name ? memory_format(RUN_NAME_VARIABLE "%s", run_name) : NULL;
     struct birth birth = {.launch = launch,
                           .variables = list_variables(naming),
                           .parent = getpid(),

@@ -1,5 +1,7 @@
 #include "cli/run/replies.h"
 
+#include <ctype.h>
+
 #include "base/limits.h"
 #include "base/log.h"
 
@@ -8,7 +10,7 @@
 static bool may_be_state(struct view line)
 {
     size_t at = 0;
-    while (at < size_min(line.size, MOST_LOGGED_BYTES) && line.data[at] == ' ')
+    while (at < size_min(line.size, MOST_LOGGED_BYTES) && isspace((unsigned char)line.data[at]))
         at++;
     return at < line.size && line.data[at] == '{';
 }
@@ -40,14 +42,14 @@ void replies_end(struct replies *replies)
 bool replies_take(struct replies *replies, struct view bytes, struct error *error)
 {
     struct buffer *line = &replies->line;
+    bool is_within_limit = true;
     while (bytes.size) {
         const char *newline = memchr(bytes.data, '\n', bytes.size);
         struct view piece = newline ? view_between(bytes.data, newline) : bytes;
         if (line->size + piece.size > LIMIT_STATE_BYTES) {
+            is_within_limit = false;
             buffer_free(line);
-            return error_set(error, ERROR_LIMIT,
-                             "the target printed a line past the limit of 256 MiB for a state; "
-                             "have it print each state on one line, and other output to stderr");
+            buffer_append(line, VIEW("...")); /* so that its rest cannot pass for a state */
         }
         if (line->size <= MOST_LOGGED_BYTES || may_be_state(buffer_view(line)))
             buffer_append(line, piece);
@@ -55,7 +57,10 @@ bool replies_take(struct replies *replies, struct view bytes, struct error *erro
             replies_end(replies);
         bytes = view_after(bytes, piece.size + (newline != NULL));
     }
-    return true;
+    return is_within_limit ||
+           error_set(error, ERROR_LIMIT,
+                     "the target printed a line past the limit of 256 MiB for a state; have it "
+                     "print each state on one line, and other output to stderr");
 }
 
 void replies_free(struct replies *replies)

@@ -14,7 +14,8 @@ struct replies {
     struct buffer line;
 };
 
-/* Takes the next bytes. Fails with ERROR_LIMIT on what may be a state but is too long to hold. */
+/* Takes the next bytes. Fails with ERROR_LIMIT on what may be a state but is too long to hold, and
+ * can go on after that. */
 bool replies_take(struct replies *replies, struct view bytes, struct error *error);
 
 /* Takes a last line that has no line end. */

@@ -40,10 +40,10 @@ static bool expand(struct buffer *out, const char *uri, const json_t *config, st
 }
 
 /* Or every run would load its rows, and only then find that it cannot store the state. */
-static bool check_local(char *path, bool will_write, struct error *error)
+static bool check_local(const char *path, bool will_write, struct error *error)
 {
     struct stat file;
-    if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
+    if (lstat(path, &file) == 0 && !S_ISREG(file.st_mode))
         return error_set(error, ERROR_CONFIG,
                          "%s is not a regular file; name a file, such as state/events.json", path);
     int cause = will_write ? ENOENT : 0;
@@ -59,19 +59,6 @@ static bool check_local(char *path, bool will_write, struct error *error)
                      path, strerror(cause));
 }
 
-/* A local path, or NULL for a place in a bucket. */
-static char *local_path(const char *uri)
-{
-    if (view_starts_with(view_of(uri), VIEW(BUCKET_SCHEME)))
-        return NULL;
-    if (!view_starts_with(view_of(uri), VIEW(FILE_SCHEME "/")))
-        return file_follow_links(uri);
-    char *plain = memory_require(curl_easy_unescape(NULL, uri + strlen(FILE_SCHEME), 0, NULL));
-    char *path = file_follow_links(plain);
-    curl_free(plain);
-    return path;
-}
-
 static bool check_form(struct view uri, struct error *error)
 {
     bool is_valid = uri.size && !view_ends_with(uri, VIEW("/")) && utf8_is_valid(uri) &&
@@ -81,8 +68,9 @@ static bool check_form(struct view uri, struct error *error)
         const char *slash = strchr(bucket, '/');
         is_valid =
             is_valid && slash && slash > bucket && strlen(slash + 1) <= LIMIT_OBJECT_NAME_BYTES;
-    } else if (!view_starts_with(uri, VIEW(FILE_SCHEME "/"))) {
-        is_valid = is_valid && !strstr(uri.data, "://");
+    } else {
+        /* A path library makes gs:/ of gs://, and a container's own disk would lose the state. */
+        is_valid = is_valid && !strstr(uri.data, "://") && !view_starts_with(uri, VIEW("gs:"));
     }
     return is_valid || error_set(error, ERROR_CONFIG,
                                  "it must name one file, as state/events.json or "
@@ -92,7 +80,8 @@ static bool check_form(struct view uri, struct error *error)
 static struct store *open_place(const char *uri, struct tap *tap, bool will_write, char **name,
                                 struct error *error)
 {
-    char *path = local_path(uri);
+    char *path =
+        view_starts_with(view_of(uri), VIEW(BUCKET_SCHEME)) ? NULL : file_follow_links(uri);
     struct store *store = NULL;
     if (!path || check_local(path, will_write, error)) {
         const char *slash = path ? strrchr(path, '/') : strchr(uri + strlen(BUCKET_SCHEME), '/');
@@ -108,11 +97,17 @@ static struct store *open_place(const char *uri, struct tap *tap, bool will_writ
 struct store *state_uri_open(const char *uri, struct tap *tap, bool will_write, char **name,
                              struct error *error)
 {
+    /* Before the tokens, whose values are not escaped. */
+    char *path = view_starts_with(view_of(uri), VIEW(FILE_SCHEME "/"))
+                     ? memory_require(curl_easy_unescape(NULL, uri + strlen(FILE_SCHEME), 0, NULL))
+                     : NULL;
     struct buffer text = {0};
     struct store *store = NULL;
-    if (expand(&text, uri, tap->config, error) && check_form(view_of(buffer_text(&text)), error))
+    if (expand(&text, path ? path : uri, tap->config, error) &&
+        check_form(view_of(buffer_text(&text)), error))
         store = open_place(buffer_text(&text), tap, will_write, name, error);
     buffer_free(&text);
+    curl_free(path);
     return store;
 }
 

@@ -18,28 +18,59 @@
 /* Cloud Storage takes one write a second to a name. */
 #define CHECKPOINT_GAP SECOND
 
+#define LATE_STATE_WAIT (5 * SECOND)
+
 static bool has_failed(const struct target *target)
 {
     return target->failure.kind != ERROR_NONE;
 }
 
-/* Returns read's result. After a failure the output is still read, so that the target can end. */
+static void end_input(const struct target *target)
+{
+    dup2(target->dead_end, STDOUT_FILENO);
+}
+
+/* From the reader. A write that waits on the full pipe starts again, and then fails. */
+static void cut_off_writer(const struct target *target)
+{
+    end_input(target);
+    pthread_kill(target->writer, SIGCHLD);
+}
+
+/* The input ends too, or a target that ignores the signal would load all the rest. */
+static void give_up(struct target *target, const struct error *cause)
+{
+    if (has_failed(target))
+        return;
+    target->failure = *cause;
+    cut_off_writer(target);
+    process_terminate();
+}
+
+/* Returns read's result. */
 static ssize_t read_output(struct target *target)
 {
     char bytes[64 * KIB];
     ssize_t size = read(target->output, bytes, sizeof bytes);
-    if (size > 0 && !has_failed(target) &&
-        !replies_take(&target->replies, (struct view){bytes, (size_t)size}, &target->failure))
-        process_terminate();
+    struct error error;
+    if (size > 0 && !replies_take(&target->replies, (struct view){bytes, (size_t)size}, &error))
+        give_up(target, &error);
     return size;
+}
+
+/* Waits a moment for output and takes it. False at the end of the pipe. */
+static bool poll_output(struct target *target)
+{
+    struct pollfd output = {.fd = target->output, .events = POLLIN};
+    return poll(&output, 1, POLL_MILLISECONDS) <= 0 || read_output(target) != 0;
 }
 
 /* So that a run that is killed need not start over. What cannot be stored need not be loaded. */
 static void store_checkpoint(struct target *target)
 {
-    if (!has_failed(target) &&
-        !saved_state_store(target->saved, target->replies.state, &target->failure))
-        process_terminate();
+    struct error error;
+    if (!has_failed(target) && !saved_state_store(target->saved, target->replies.state, &error))
+        give_up(target, &error);
 }
 
 /* Not only to the end of the pipe: a process that the target left behind may hold that open. */
@@ -47,8 +78,7 @@ static void read_until_end(struct target *target)
 {
     int64_t next_checkpoint = timestamp_monotonic() + CHECKPOINT_GAP;
     while (!process_has_ended()) {
-        struct pollfd output = {.fd = target->output, .events = POLLIN};
-        if (poll(&output, 1, POLL_MILLISECONDS) > 0 && read_output(target) == 0)
+        if (!poll_output(target))
             return;
         if (timestamp_monotonic() >= next_checkpoint) {
             store_checkpoint(target);
@@ -61,21 +91,12 @@ static void read_until_end(struct target *target)
         size = read_output(target);
 }
 
-static void end_input(const struct target *target)
-{
-    dup2(target->dead_end, STDOUT_FILENO);
-}
-
-static void *attend(void *context)
+static void *run_reader(void *context)
 {
     struct target *target = context;
     read_until_end(target);
-    replies_end(&target->replies);
     target->status = process_wait();
-    /* Such a process may also hold the input open, unread. A waiting write starts again and fails.
-     */
-    end_input(target);
-    pthread_kill(target->writer, SIGCHLD);
+    cut_off_writer(target); /* such a process may also hold the input open, unread */
     return NULL;
 }
 
@@ -85,7 +106,7 @@ static bool start_reader(struct target *target, struct error *error)
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     target->writer = pthread_self();
-    int cause = pthread_create(&target->reader, NULL, attend, target);
+    int cause = pthread_create(&target->reader, NULL, run_reader, target);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (cause == 0)
         return true;
@@ -107,6 +128,7 @@ static void give_back_stdout(struct target *target)
 bool target_start(struct target *target, const char *run_name, struct error *error)
 {
     replies_free(&target->replies);
+    target->run_name = run_name;
     int input[2] = {-1, -1}, output[2] = {-1, -1}, dead[2] = {-1, -1};
     target->own_stdout = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     bool has_pipes = target->own_stdout >= 0 && pipe2(input, O_CLOEXEC) == 0 &&
@@ -146,39 +168,76 @@ static bool check_status(const struct target *target, struct error *error)
                      program, WEXITSTATUS(status));
 }
 
-static bool check_state(const struct target *target, struct error *error)
+static void describe_missing_state(const struct target *target, struct error *error)
 {
     if (target->replies.state)
+        error_write(error, ERROR_SYSTEM,
+                    "the target did not emit the last STATE, so the next run sends some rows "
+                    "again; see its log above");
+    else
+        error_write(error, ERROR_SYSTEM,
+                    "the target %s emitted no state, so every run would read the same files; it "
+                    "must print %s on stdout, on one line, once the rows before it are stored",
+                    target->launch->command[0],
+                    target->replies.has_state_message ? "only the value of a STATE message"
+                                                      : "the value of the last STATE message");
+}
+
+/* An earlier state will do, unless each file has its own run: the next file's STATE covers this
+ * file too, so none may follow unless this one is confirmed. */
+static bool check_state(const struct target *target, const json_t *owed, struct error *error)
+{
+    if (!owed || target_has_confirmed(target, owed))
         return true;
     if (!stop_check(NULL, error))
         return false;
-    error_write(error, ERROR_SYSTEM,
-                "the target %s emitted no state, so every run would read the same files; it must "
-                "print %s on stdout, on one line, once the rows before it are stored",
-                target->launch->command[0],
-                target->replies.has_state_message ? "only the value of a STATE message"
-                                                  : "the value of the last STATE message");
-    if (target->saved->is_trial)
-        log_warning("%s", error->message);
-    return target->saved->is_trial;
+    if (!target->saved->is_trial && (!target->replies.state || target->run_name)) {
+        describe_missing_state(target, error);
+        return false;
+    }
+    struct error warning;
+    describe_missing_state(target, &warning);
+    log_warning("%s", warning.message);
+    return true;
 }
 
-bool target_finish(struct target *target, struct error *error)
+/* The state may still be on its way from a process that outlives the target: a tee, or the program
+ * behind a shell that a signal has ended. */
+static void await_late_state(struct target *target, const json_t *owed)
 {
-    end_input(target);
-    pthread_join(target->reader, NULL);
-    give_back_stdout(target);
-    target->is_running = false;
+    int64_t deadline = timestamp_monotonic() + LATE_STATE_WAIT;
+    while (!target_has_confirmed(target, owed) && timestamp_monotonic() < deadline &&
+           poll_output(target)) {
+    }
+}
+
+static bool store_and_check(struct target *target, const json_t *owed, struct error *error)
+{
+    bool is_stored = saved_state_store(target->saved, target->replies.state, error);
     if (has_failed(target)) {
         *error = target->failure;
         return false;
     }
-    if (saved_state_store(target->saved, target->replies.state, error))
-        return check_status(target, error) && check_state(target, error);
+    if (is_stored)
+        return check_status(target, error) && check_state(target, owed, error);
     struct error own;
     if (!check_status(target, &own) && own.kind != ERROR_INTERRUPTED)
         log_error("%s", own.message);
     return false;
+}
+
+bool target_finish(struct target *target, const json_t *owed, struct error *error)
+{
+    end_input(target);
+    pthread_join(target->reader, NULL);
+    if (owed && (target->status == 0 || stop_signal()))
+        await_late_state(target, owed);
+    replies_end(&target->replies);
+    give_back_stdout(target);
+    target->is_running = false;
+    if (store_and_check(target, owed, error))
+        return true;
+    return target->run_name && *target->run_name && error_prefix(error, "%s", target->run_name);
 }
 
 bool target_has_confirmed(const struct target *target, const json_t *sent)

@@ -13,10 +13,11 @@ struct target {
     const struct launch *launch;
     struct saved_state *saved;
 
+    const char *run_name;
     bool is_running;
     int own_stdout;
     int dead_end; /* a pipe that nobody reads */
-    int output;
+    int output;   /* the target's stdout */
     pthread_t writer, reader;
 
     /* The reader's, until it is joined. */
@@ -25,19 +26,21 @@ struct target {
     int status;
 };
 
-/* `run_name` is NULL for none. */
+/* `run_name` is borrowed, and NULL unless each file has its own run. */
 bool target_start(struct target *target, const char *run_name, struct error *error);
 
-/* Ends its input and waits for it. Its last state is stored even if it has failed. */
-bool target_finish(struct target *target, struct error *error);
+/* Ends its input and waits for it. Its last state is stored even if it has failed. `owed` is the
+ * last state that it was sent, or NULL if it was sent no row and so has nothing to confirm. */
+bool target_finish(struct target *target, const json_t *owed, struct error *error);
 
-/* After target_finish has succeeded: the last state that it emitted, or NULL in a trial. */
+/* After target_finish has succeeded: the last state that it emitted, else the stored one, which an
+ * earlier target emitted, else NULL. */
 static inline json_t *target_state(const struct target *target)
 {
-    return target->replies.state;
+    return target->replies.state ? target->replies.state : target->saved->document;
 }
 
-/* Whether that is the one that was last sent to it. */
+/* Whether the last state that it emitted is this one. */
 bool target_has_confirmed(const struct target *target, const json_t *sent);
 
 void target_free(struct target *target);
