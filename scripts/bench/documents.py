@@ -1,5 +1,5 @@
 """A loopback Firestore with one collection of orders, whose replies are put together as they are
-served. They are indented, as Google's are."""
+served. They are indented, as Google's are by default, whatever is asked for."""
 
 import json
 import multiprocessing

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/cpu.h"
+#include "base/limits.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/timestamp.h"
@@ -347,14 +348,13 @@ struct database_options settings_for_database(const json_t *config)
 
 struct collection_options settings_for_collections(const json_t *config, int64_t run_started)
 {
-    static const char *const types[] = {
-        [KEY_TIMESTAMP] = "timestamp", [KEY_NUMBER] = "number", [KEY_STRING] = "string"};
     const json_t *firestore = json_object_get(config, "firestore");
     return (struct collection_options){
-        .cursor = {.type = CHOICE(firestore, "cursor_field_type", types),
+        .cursor = {.type = CHOICE(firestore, "cursor_field_type", key_type_names),
                    .lookback = duration(firestore, "lookback"),
                    .start_date = instant(config, "start_date"),
-                   .usual_fingerprints = USUAL_FINGERPRINTS},
+                   .usual_fingerprints = USUAL_FINGERPRINTS,
+                   .most_fingerprints = LIMIT_FINGERPRINTS},
         .promoted_columns = json_object_get(firestore, "promoted_columns"),
         .shard_index = count(config, "shard_index"),
         .shard_count = count(config, "shard_count"),

@@ -44,7 +44,7 @@ bool collection_resume(struct collection *collection, struct database *database,
             json_pack("{s:s,s:s,s:s,s:b,s:s?,s:s?}", "project_id", database->project, "database",
                       database->options.name, "collection", options->path, "is_group",
                       options->is_group, "cursor_field", field, "cursor_field_type",
-                      field ? key_type_name(options->cursor.type) : NULL),
+                      field ? key_type_names[options->cursor.type] : NULL),
         .shard_index = options->shard_index,
         .shard_count = options->shard_count,
     };

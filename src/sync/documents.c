@@ -110,19 +110,28 @@ static bool send_page(struct sending *sending, const struct results *page, struc
     return emitter_send_state(turn->emitter, error);
 }
 
-/* Not before a new row: a run that ended within the lookback would be repeated for ever. */
-static bool must_end(const struct sending *sending)
+/* Between two pages. It does not end before a new row: a run that ended within the lookback would
+ * be repeated for ever. */
+static enum step go_on(const struct sending *sending, struct error *error)
 {
     struct document_turn *turn = sending->turn;
+    enum state_room room = sending->cursor ? document_cursor_room(sending->cursor) : ROOM_LEFT;
+    if (room == ROOM_NONE) {
+        error_write(error, ERROR_LIMIT,
+                    "the state is at its limit of 1,000,000 fingerprints, as so many values of %s "
+                    "are infinite, or alike for 375 characters or up to a NUL; choose another "
+                    "firestore.cursor_field",
+                    turn->collection->bookmark.cursor_field);
+        return STEP_FAILED;
+    }
     if (turn->rows == 0)
-        return false;
+        return STEP_ITEM;
     turn->is_late = timestamp_monotonic() >= turn->deadline;
-    if (turn->is_late || !sending->cursor || !document_cursor_is_full(sending->cursor))
-        return turn->is_late;
-    log_warning("%s: the state is at its limit of 1,000,000 fingerprints, as so much was written "
-                "during the run; the next run goes on from here",
-                collection_name(turn->collection));
-    return true;
+    if (room == ROOM_NEXT_RUN)
+        log_warning("%s: the state is at its limit of 1,000,000 fingerprints, as so much was "
+                    "written during the run; the next run goes on from here",
+                    collection_name(turn->collection));
+    return turn->is_late || room == ROOM_NEXT_RUN ? STEP_END : STEP_ITEM;
 }
 
 static bool send_pages(struct sending *sending, struct error *error)
@@ -131,18 +140,23 @@ static bool send_pages(struct sending *sending, struct error *error)
     const struct key *start = sending->cursor ? document_cursor_start(sending->cursor) : NULL;
     struct pager *pager = collection_query(turn->collection, start, turn->trial_rows);
     const struct results *page;
-    bool is_well;
-    do {
-        is_well = stop_check(NULL, error) && pager_next(pager, &page, error) == STEP_ITEM &&
-                  send_page(sending, page, error);
-        turn->is_complete = is_well && pager_is_done(pager);
-    } while (is_well && !turn->is_complete && !(pager_has_more(pager) && must_end(sending)));
+    enum step step = STEP_ITEM;
+    while (step == STEP_ITEM) {
+        if (!stop_check(NULL, error) || pager_next(pager, &page, error) != STEP_ITEM ||
+            !send_page(sending, page, error))
+            step = STEP_FAILED;
+        else if (pager_is_done(pager))
+            step = STEP_END;
+        else if (pager_has_more(pager))
+            step = go_on(sending, error);
+    }
+    turn->is_complete = step == STEP_END && pager_is_done(pager);
     turn->reads += pager_free(pager);
-    return is_well;
+    return step == STEP_END;
 }
 
 /* The type of the cursor field in the query's first document; false if there is none to show. */
-static bool peek(struct document_turn *turn, const struct key *start, enum key_type *type)
+static bool find_first(struct document_turn *turn, const struct key *start, enum key_type *type)
 {
     struct pager *pager = collection_query(turn->collection, start, 1);
     const struct results *page;
@@ -154,24 +168,25 @@ static bool peek(struct document_turn *turn, const struct key *start, enum key_t
     return is_found;
 }
 
-/* A query cannot tell an empty collection from a cursor field that is misspelled. */
+/* A query cannot tell an empty collection from a cursor field that is misspelled, or that the
+ * writers have renamed or given another type. */
 static void explain_emptiness(struct document_turn *turn, struct document_cursor *cursor)
 {
     const char *name = collection_name(turn->collection);
     enum key_type type;
-    if (cursor && (cursor->reached.is_set ||
-                   (document_cursor_start(cursor)->is_set && peek(turn, &(struct key){0}, &type))))
+    if (cursor && document_cursor_start(cursor)->is_set &&
+        find_first(turn, &(struct key){0}, &type))
         return;
-    if (!cursor || !peek(turn, NULL, &type)) {
+    if (!cursor || !find_first(turn, NULL, &type)) {
         log_info("%s: found no document in %s", name, turn->collection->options.path);
         return;
     }
     const char *field = turn->collection->bookmark.cursor_field;
-    const char *wanted = key_type_name(cursor->options.type);
+    const char *wanted = key_type_names[cursor->options.type];
     if (type < KEY_OTHER && type != cursor->options.type)
         log_warning("%s: no document has a %s in %s, so none is read; the first has a %s there, so "
                     "check firestore.cursor_field_type",
-                    name, wanted, field, key_type_name(type));
+                    name, wanted, field, key_type_names[type]);
     else if (type != cursor->options.type)
         log_warning("%s: no document has a %s in %s, so none is read; check firestore.cursor_field "
                     "and its letter case, or leave the collection out",

@@ -12,6 +12,7 @@ import pytest
 from support.collection_history import ids
 from support.faults import slow
 from support.firestore import START, Raw, ago, encode, refused
+from support.history import ROW, merge
 from support.tap import ROOT, Run
 
 SAVED = ROOT / "tests" / "fixtures" / "states" / "firestore"
@@ -134,6 +135,37 @@ def test_a_cursor_field_that_matches_nothing_draws_a_warning(orders, firestore, 
     (warning,) = orders.run.warnings
     assert "orders: no document has a timestamp in at" in warning and words in warning
     assert f"from {firestore.take_reads()} document reads" in orders.run.stderr
+
+
+def test_a_cursor_field_that_stops_matching_draws_a_warning(orders, firestore):
+    firestore.put("orders/a", at=START)
+    firestore.put("orders/b", at=ago(days=1))
+    orders.sync()
+    firestore.delete("orders/a")
+    assert orders.sync() == [] and not orders.run.warnings
+    firestore.put("orders/b", at=START.isoformat())
+    assert orders.sync() == []
+    assert "the first has a string" in orders.run.warnings[0]
+
+
+def test_a_start_date_past_all_documents_forgets_none(orders, firestore):
+    firestore.put("orders/a", at=START)
+    orders.sync()
+    orders.top["start_date"] = "2062-01-01"
+    assert orders.sync() == []
+    del orders.top["start_date"]
+    assert orders.sync() == []
+
+
+def test_a_table_that_had_the_name_in_between_sets_no_start(tap, orders, folder, firestore):
+    """The merged bookmark has the collection's selection, and the table's value."""
+    firestore.put("orders/a", at=ago(days=3))
+    orders.sync()
+    firestore.put("orders/b", at=ago(days=2))
+    folder.put("a.avro", ROW, START)
+    orders.state = merge(orders.state, tap.run(folder.config(name="orders")).state)
+    assert orders.sync() == ["a", "b"]
+    assert orders.sync() == []
 
 
 def test_starts_that_a_person_sets(orders, firestore):

@@ -46,7 +46,8 @@ def test_one_long_query_would_die(orders, firestore, cursor_field):
         failing_after(0),
         faults.body(b""),
         faults.body(b"<html></html>"),
-        faults.body(b"[]["),
+        faults.body(b"[]"),
+        faults.body(b"[{}]["),
         faults.document({"error": {"code": 503}}),
         faults.document([{"document": {"name": "orders/a"}}]),
         lambda reply: Reply(200, reply.body.replace(b"0000", b"\xff")),
@@ -117,6 +118,13 @@ def test_large_documents_make_pages_short(tap, firestore):
         run = tap.run(firestore.config(), stdout=nowhere)
     assert f"orders: {len(names)} rows" in run.stderr
     assert [query.body["limit"] for query in firestore.queries[:2]] == [200, 8]
+
+
+def test_replies_are_asked_for_without_indentation(tap, firestore):
+    """With it, a document of a million booleans would pass the limit of 64 MiB."""
+    fill(firestore, 1)
+    tap.run(firestore.config())
+    assert {request.query.get("prettyPrint") for request in firestore.requests} == {"false"}
 
 
 def test_a_missing_index_shows_the_whole_link(orders, firestore):

@@ -35,7 +35,7 @@ static void check_data(const struct results *results)
 /* Returns the next bookmark, or NULL if this one is refused. */
 static json_t *follow(const struct results *results, enum key_type type, const json_t *stored)
 {
-    struct document_cursor cursor = {.options = {type, HOUR, TIMESTAMP_NONE, 1}};
+    struct document_cursor cursor = {.options = {type, HOUR, TIMESTAMP_NONE, 1, 2}};
     struct document_bookmark bookmark = {"c", "m.at", json_object(), 0, 1, 0};
     struct error error;
     json_t *next = NULL;

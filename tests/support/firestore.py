@@ -139,7 +139,7 @@ def failure(code, message):
 
 
 def stream_reply(elements, status=200):
-    """With the escapes of Google's printer, and its indentation unless that would be slow."""
+    """With the escapes of Google's printer. Short ones are indented, whatever was asked for."""
     body = json.dumps(elements, indent=2 if len(elements) <= 200 else None, ensure_ascii=False)
     body = body.replace("<", "\\u003c").replace(">", "\\u003e")
     return Reply(status, body.encode(), {"Content-Type": "application/json"}, is_chunked=True)
@@ -229,8 +229,9 @@ class Firestore(Server):
     def answer(self, request):
         if serve := self.accounts.routes.get((request.method, request.path)):
             return serve(request)
-        project, database, parent, request.kind = ROUTE.fullmatch(request.target).groups()
+        project, database, parent, request.kind = ROUTE.fullmatch(request.path).groups()
         assert request.method == "POST" and request.headers["Content-Type"] == "application/json"
+        assert set(request.query) <= (set() if self.is_emulator else {"prettyPrint"})
         prefix = request.headers["google-cloud-resource-prefix"]
         assert prefix == f"projects/{project}/databases/{database}"
         self.requests.append(request)

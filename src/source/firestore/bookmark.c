@@ -23,7 +23,7 @@ static bool read_key(const json_t *object, const char *name, enum key_type type,
         json_is_null(value) || (text && key_read(key, type, view_of(text)) != KEY_INVALID);
     free(digits);
     return is_read ||
-           error_set(error, ERROR_CONFIG, "\"%s\" is not a %s%s", name, key_type_name(type),
+           error_set(error, ERROR_CONFIG, "\"%s\" is not a %s%s", name, key_type_names[type],
                      type == KEY_TIMESTAMP ? " such as 2026-01-02T03:04:05Z" : "");
 }
 
@@ -77,6 +77,14 @@ static bool read_position(const json_t *stored, bool is_bare, struct document_cu
            read_fingerprints(stored, cursor, error) && read_sweeps(stored, cursor, error);
 }
 
+/* Meltano's merge keeps the selection while a table of this name writes its own key and value. */
+static bool is_same_selection(const struct document_bookmark *bookmark, const json_t *stored)
+{
+    const char *key = json_string_value(json_object_get(stored, "replication_key"));
+    return key && strcmp(key, bookmark->cursor_field) == 0 &&
+           json_equal(json_object_get(stored, "selection"), bookmark->selection);
+}
+
 bool document_bookmark_read(struct document_bookmark *bookmark, const json_t *stored,
                             struct document_cursor *cursor, struct error *error)
 {
@@ -93,7 +101,7 @@ bool document_bookmark_read(struct document_bookmark *bookmark, const json_t *st
         return false;
     if (!bookmark->cursor_field)
         return true;
-    if (is_bare || json_equal(json_object_get(stored, "selection"), bookmark->selection))
+    if (is_bare || is_same_selection(bookmark, stored))
         return read_position(stored, is_bare, cursor, error) || bookmark_fail_as_damaged(error);
     log_warning("%s: the project, database, collection or cursor field has changed since the state "
                 "was saved, so it is read from the start",

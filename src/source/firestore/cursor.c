@@ -2,13 +2,12 @@
 
 #include <stdlib.h>
 
-#include "base/limits.h"
 #include "base/memory.h"
 #include "base/timestamp.h"
 
 struct met_document {
     struct fingerprint fingerprint;
-    bool is_sweepable;
+    bool has_place, is_sweepable;
     int64_t rank;
 };
 
@@ -76,11 +75,7 @@ static struct fingerprint fingerprint_of_document(const struct document *documen
     sha256_begin(&hash);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         sha256_add(&hash, parts[i]);
-    unsigned char digest[SHA256_BYTES];
-    sha256_finish(&hash, digest);
-    struct fingerprint fingerprint;
-    memcpy(fingerprint.bytes, digest, FINGERPRINT_BYTES);
-    return fingerprint;
+    return fingerprint_finish(&hash);
 }
 
 struct admission document_cursor_admit(struct document_cursor *cursor,
@@ -100,22 +95,22 @@ struct admission document_cursor_admit(struct document_cursor *cursor,
 static void drop_needless(struct document_cursor *cursor)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < cursor->count; i++) {
+    for (size_t i = 0; i < cursor->met_count; i++) {
         const struct met_document *met = &cursor->met[i];
         if (met->rank >= cursor->floor_rank && !(met->is_sweepable && cursor->is_sweeping))
             cursor->met[kept++] = *met;
     }
-    cursor->count = kept;
+    cursor->met_count = kept;
 }
 
 static void tidy(struct document_cursor *cursor)
 {
     drop_needless(cursor);
-    if (cursor->count > cursor->options.usual_fingerprints && !cursor->is_sweeping) {
+    if (cursor->met_count > cursor->options.usual_fingerprints && !cursor->is_sweeping) {
         cursor->is_sweeping = true;
         drop_needless(cursor);
     }
-    cursor->next_tidying = cursor->count + size_max(cursor->count, 1000);
+    cursor->next_tidying = cursor->met_count + size_max(cursor->met_count, 1000);
 }
 
 /* A value that is not of the type may be returned whatever the floor, so it outranks them all. */
@@ -169,21 +164,36 @@ void document_cursor_advance(struct document_cursor *cursor, const struct docume
     }
     if (admission->known && !admission->known->is_met) {
         admission->known->is_met = true;
-        cursor->met_count++;
+        cursor->known_met++;
     }
     bool is_sweepable = has_place && is_older_than_run;
     if (admission->is_swept || (is_sweepable && cursor->is_sweeping))
         return;
-    cursor->met = memory_extend(cursor->met, cursor->count, &cursor->capacity, sizeof *cursor->met);
-    cursor->met[cursor->count++] =
-        (struct met_document){admission->fingerprint, is_sweepable, rank};
-    if (cursor->count >= cursor->next_tidying)
+    cursor->met =
+        memory_extend(cursor->met, cursor->met_count, &cursor->met_capacity, sizeof *cursor->met);
+    cursor->met[cursor->met_count++] =
+        (struct met_document){admission->fingerprint, has_place, is_sweepable, rank};
+    if (cursor->met_count >= cursor->next_tidying)
         tidy(cursor);
 }
 
-bool document_cursor_is_full(const struct document_cursor *cursor)
+enum state_room document_cursor_room(struct document_cursor *cursor)
 {
-    return cursor->count + cursor->known_count - cursor->met_count >= LIMIT_FINGERPRINTS;
+    size_t most = cursor->options.most_fingerprints;
+    size_t unmet = cursor->known_count - cursor->known_met;
+    if (cursor->met_count + unmet < most)
+        return ROOM_LEFT;
+    tidy(cursor);
+    /* A state that came in full shrinks only by a sweep or a complete run, so this one goes on
+     * until it has many fingerprints that no sweep can replace. */
+    if (cursor->met_count + unmet < most || cursor->met_count <= cursor->options.usual_fingerprints)
+        return ROOM_LEFT;
+    size_t without_place = 0;
+    for (size_t i = 0; i < cursor->met_count; i++)
+        without_place += !cursor->met[i].has_place;
+    if (without_place <= cursor->met_count / 2)
+        return ROOM_NEXT_RUN;
+    return cursor->met_count < most ? ROOM_LEFT : ROOM_NONE;
 }
 
 struct sweep *document_cursor_add_sweep(struct document_cursor *cursor)
@@ -222,10 +232,12 @@ size_t document_cursor_save(struct document_cursor *cursor, struct buffer *finge
                             const struct sweep **sweeps)
 {
     tidy(cursor);
-    for (size_t i = 0; i < cursor->count; i++)
+    for (size_t i = 0; i < cursor->met_count; i++)
         buffer_append(fingerprints, (struct view){(char *)&cursor->met[i], FINGERPRINT_BYTES});
-    /* Until the end, one that was not met may still lie ahead. */
-    for (size_t i = 0; i < cursor->known_count && !cursor->is_complete; i++) {
+    /* One that was not met may still lie ahead, or between the floor and start_date. */
+    bool keeps_unmet =
+        !cursor->is_complete || compare(cursor, &cursor->floor, document_cursor_start(cursor)) < 0;
+    for (size_t i = 0; i < cursor->known_count && keeps_unmet; i++) {
         if (!cursor->known[i].is_met)
             buffer_append(fingerprints,
                           (struct view){(char *)&cursor->known[i], FINGERPRINT_BYTES});

@@ -14,6 +14,7 @@ struct document_cursor_options {
     enum key_type type;
     int64_t lookback, start_date; /* for timestamps; the latter may be TIMESTAMP_NONE */
     size_t usual_fingerprints;    /* past these, a sweep takes their place */
+    size_t most_fingerprints;
 };
 
 /* Says that each document up to a place was read, unless it changed after `time`. That holds since
@@ -45,12 +46,12 @@ struct document_cursor {
     struct sweep own;   /* its time is that of the run's first read */
     bool is_sweeping;   /* `own` stands for the fingerprints that it covers */
     bool is_complete;   /* it came to the end */
-    size_t met_count;   /* of the known */
+    size_t known_met;   /* how many of the known it has met */
     int64_t rank;       /* of `previous`: the time itself, or how many values came before */
     int64_t floor_rank; /* documents of a lower one are never returned again */
     struct key previous, scratch;
-    struct met_document *met;
-    size_t count, capacity, next_tidying;
+    struct met_document *met; /* those whose fingerprints the state may need */
+    size_t met_count, met_capacity, next_tidying;
 };
 
 /* Where this run's query starts, inclusive. */
@@ -76,8 +77,14 @@ struct admission document_cursor_admit(struct document_cursor *cursor,
 void document_cursor_advance(struct document_cursor *cursor, const struct document *document,
                              const struct admission *admission);
 
-/* Whether the state is at its limit, from documents written during this run. The next can go on. */
-bool document_cursor_is_full(const struct document_cursor *cursor);
+/* In the state, for more fingerprints. */
+enum state_room {
+    ROOM_LEFT,
+    ROOM_NEXT_RUN, /* it is full of documents written during this run, which the next can sweep */
+    ROOM_NONE,     /* it is full of values that a sweep cannot place: see enum key_fit */
+};
+
+enum state_room document_cursor_room(struct document_cursor *cursor);
 
 /* From now on, only documents written after `read_time` are new. */
 void document_cursor_pass_over(struct document_cursor *cursor, int64_t read_time);

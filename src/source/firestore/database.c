@@ -43,9 +43,10 @@ bool database_open(struct database *database, const struct database_options *opt
                    struct error *error)
 {
     database->options = *options;
+    database->is_emulated = !options->endpoint && environment_get(FIRESTORE_EMULATOR_VARIABLE);
     struct google_service service = {
         .scope = FIRESTORE_SCOPE,
-        .is_emulated = !options->endpoint && environment_get(FIRESTORE_EMULATOR_VARIABLE),
+        .is_emulated = database->is_emulated,
         .read_stored_key = options->read_stored_key,
     };
     struct endpoint_sources sources = {"firestore.endpoint", options->endpoint,
@@ -91,6 +92,9 @@ static void append_url(struct buffer *url, const struct database *database,
     }
     free(parent);
     buffer_format(url, ":%s", call->method);
+    /* Indentation doubles a reply, and can swell a document of 1 MiB past the limit. */
+    if (!database->is_emulated)
+        buffer_append(url, VIEW("?prettyPrint=false"));
 }
 
 enum attempt database_send(struct database *database, const struct database_call *call,

@@ -18,6 +18,7 @@ struct database {
     struct database_options options;
     struct google_client client;
     struct http *http;
+    bool is_emulated;
     char *endpoint;
     char *project;
     char *root; /* projects/p/databases/d/documents/ */

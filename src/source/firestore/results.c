@@ -205,7 +205,8 @@ bool results_add(struct results *results, struct view bytes, struct error *error
 bool results_end_reply(struct results *results)
 {
     take_elements(results);
-    return results->is_closed && !results->failure &&
+    /* Even an empty result has an element, with its read time. */
+    return results->is_closed && results->element_count && !results->failure &&
            strspn(buffer_text(&results->pending), " \t\r\n") == results->pending.size;
 }
 

@@ -30,7 +30,7 @@ static inline char tokens_peek(struct json_tokens *tokens)
 {
     const char *at = tokens->at;
     while ((unsigned char)*at <= ' ' && (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t')) {
-        /* Google indents its replies, so half of one is runs of spaces. */
+        /* Half of an indented reply is runs of spaces. */
         uint64_t next = 1;
         if (++at + sizeof next <= tokens->text.data + tokens->text.size) {
             memcpy(&next, at, sizeof next);

@@ -16,12 +16,8 @@
 
 static bool convert_value(struct conversion *conversion, size_t matched, unsigned depth);
 
-const char *key_type_name(enum key_type type)
-{
-    static const char *const names[] = {
-        [KEY_TIMESTAMP] = "timestamp", [KEY_NUMBER] = "number", [KEY_STRING] = "string"};
-    return names[type];
-}
+const char *const key_type_names[KEY_OTHER] = {
+    [KEY_TIMESTAMP] = "timestamp", [KEY_NUMBER] = "number", [KEY_STRING] = "string"};
 
 /* It lasts until the next call. */
 static struct view text_of(struct conversion *conversion, struct quoted string)

@@ -13,8 +13,8 @@ enum key_type {
     KEY_MISSING,
 };
 
-/* As cursor_field_type spells it; only below KEY_OTHER. */
-const char *key_type_name(enum key_type type);
+/* As cursor_field_type spells them. */
+extern const char *const key_type_names[KEY_OTHER];
 
 struct conversion {
     struct json_tokens tokens;

@@ -3,16 +3,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static struct fingerprint digest_of(struct sha256 *hash, const char *name, struct view rest)
+struct fingerprint fingerprint_finish(struct sha256 *hash)
 {
     unsigned char digest[SHA256_BYTES];
-    sha256_begin(hash);
-    sha256_add(hash, view_of(name));
-    sha256_add(hash, rest);
     sha256_finish(hash, digest);
     struct fingerprint fingerprint;
     memcpy(fingerprint.bytes, digest, FINGERPRINT_BYTES);
     return fingerprint;
+}
+
+static struct fingerprint digest_of(struct sha256 *hash, const char *name, struct view rest)
+{
+    sha256_begin(hash);
+    sha256_add(hash, view_of(name));
+    sha256_add(hash, rest);
+    return fingerprint_finish(hash);
 }
 
 struct fingerprint fingerprint_of_file(struct sha256 *hash, const struct object *file,

@@ -10,6 +10,9 @@ struct fingerprint {
     unsigned char bytes[FINGERPRINT_BYTES];
 };
 
+/* Of all that the hash has been given. */
+struct fingerprint fingerprint_finish(struct sha256 *hash);
+
 /* Of one version of a file. With `counts_edits`, a change of metadata makes another version. */
 struct fingerprint fingerprint_of_file(struct sha256 *hash, const struct object *file,
                                        bool counts_edits);
