@@ -154,6 +154,7 @@ def test_a_missing_index_shows_the_whole_link(orders, firestore):
     ],
 )
 def test_a_refusal_names_its_remedy_and_is_not_retried(orders, firestore, fault, words):
+    orders.top["credentials_json"] = firestore.accounts.service_account()
     firestore.inject("runQuery", fault)
     orders.sync(expect=1)
     assert "orders: HTTP 40" in orders.run.error and words in orders.run.error

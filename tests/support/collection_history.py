@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.firestore import Firestore
+from support.firestore import PROJECT, Firestore
 from support.history import merge
 
 
@@ -19,7 +19,9 @@ class CollectionHistory:
 
     @property
     def config(self):
-        return self.firestore.config(self.top, **self.settings)
+        """With a user's credentials, since signing with a key is a third of a short run."""
+        top = {"credentials_json": self.firestore.accounts.authorized_user()} | self.top
+        return self.firestore.config(top, project_id=PROJECT, **self.settings)
 
     @property
     def bookmark(self):
