@@ -88,15 +88,13 @@ static size_t on_header(const char *data, size_t size, size_t count, void *conte
     return size * count;
 }
 
-struct http *http_new(struct trust *trust, int64_t stall_timeout)
+/* libcurl repeats a request whose kept connection turns out to be closed, but only five times
+ * until the handle is reset. A reset keeps the connection. */
+static void renew_handle(struct http *http)
 {
-    struct http *http = memory_new(1, sizeof *http);
-    CURL *handle = http->handle = memory_require(curl_easy_init());
-    http->driver = memory_require(curl_multi_init());
-    http->trust = trust;
-    http->stall_timeout = stall_timeout;
-
-    trust_apply(trust, handle);
+    CURL *handle = http->handle;
+    curl_easy_reset(handle);
+    trust_apply(http->trust, handle);
     curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
     /* With one request at a time HTTP/2 gains nothing, and it would keep a stalled connection. */
     curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
@@ -111,6 +109,15 @@ struct http *http_new(struct trust *trust, int64_t stall_timeout)
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, http);
     curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(handle, CURLOPT_HEADERDATA, http);
+}
+
+struct http *http_new(struct trust *trust, int64_t stall_timeout)
+{
+    struct http *http = memory_new(1, sizeof *http);
+    http->handle = memory_require(curl_easy_init());
+    http->driver = memory_require(curl_multi_init());
+    http->trust = trust;
+    http->stall_timeout = stall_timeout;
     return http;
 }
 
@@ -248,6 +255,7 @@ enum attempt http_send(struct http *http, const struct http_request *request, st
     http->failure[0] = '\0';
     buffer_recycle(&http->body, MIB);
 
+    renew_handle(http);
     struct curl_slist *headers = list_headers(request->headers);
     curl_easy_setopt(http->handle, CURLOPT_URL, request->url);
     curl_easy_setopt(http->handle, CURLOPT_HTTPHEADER, headers);

@@ -224,6 +224,12 @@ def test_connection_that_the_server_closed_costs_no_retry(sync, bucket):
     assert sync(parallel_downloads=1, max_retries=0).payloads == bodies
 
 
+def test_connections_that_close_as_they_are_reused_cost_no_retry(sync, bucket):
+    bodies = bucket.fill(10)
+    bucket.inject("download", *[None, faults.cut(None)] * 9)
+    assert sync(parallel_downloads=1, max_retries=0).payloads == bodies
+
+
 def test_stalled_target_is_not_a_stalled_download(tap, bucket):
     bucket.put("a", large_file())
     top = {"parallel_downloads": 1, "max_retries": 0, "stall_timeout": "1s"}
