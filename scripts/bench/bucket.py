@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from multiprocessing.sharedctypes import Synchronized
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -17,6 +17,7 @@ import google_crc32c
 import orjson
 
 from bench import events
+from bench.loopback import QuietHandler, serving
 
 PAGE_SIZE = 1000
 PIECE_SIZE = 1 << 20
@@ -107,13 +108,8 @@ class Server(ThreadingHTTPServer):
         return {"bucket": "bench", "endpoint": endpoint, "auth": "anonymous"}
 
 
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
+class Handler(QuietHandler):
     server: Server
-
-    def log_message(self, format: str, *args: object) -> None:
-        pass
 
     def handle(self) -> None:
         with self.server.connections.get_lock():
@@ -146,25 +142,13 @@ class Handler(BaseHTTPRequestHandler):
         for piece in content.pieces(start, end):
             self.wfile.write(piece)
 
-    def begin(self, status: int, headers: dict[str, object]) -> None:
-        self.send_response(status)
-        for name, value in headers.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-
 
 @contextmanager
 def serve(objects: Objects, latency_seconds: float = 0) -> Iterator[Server]:
-    """The server is a process, so it does not hold up the output's reader."""
     # Checksums are worked out now, off the clock.
     objects.resource(objects.numbers[-1])
-    with Server(("127.0.0.1", 0), Handler) as server:
-        server.objects, server.latency_seconds = objects, latency_seconds
-        server.connections = multiprocessing.Value("i")
-        process = multiprocessing.get_context("fork").Process(target=server.serve_forever)
-        process.start()
-        try:
-            yield server
-        finally:
-            process.kill()
-            process.join()
+    server = Server(("127.0.0.1", 0), Handler)
+    server.objects, server.latency_seconds = objects, latency_seconds
+    server.connections = multiprocessing.Value("i")
+    with serving(server):
+        yield server

@@ -2,14 +2,15 @@
 served. They are indented, as Google's are by default, whatever is asked for."""
 
 import json
-import multiprocessing
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from typing import Any
+
+from bench.loopback import QuietHandler, serving
 
 PROJECT = "bench"
 ROOT = f"projects/{PROJECT}/databases/(default)/documents"
@@ -86,13 +87,8 @@ class Server(ThreadingHTTPServer):
     count: int
 
 
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
+class Handler(QuietHandler):
     server: Server
-
-    def log_message(self, format: str, *args: object) -> None:
-        pass
 
     def do_POST(self) -> None:
         query = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["structuredQuery"]
@@ -100,22 +96,15 @@ class Handler(BaseHTTPRequestHandler):
         if start := query.get("startAt"):
             first = int(start["values"][-1]["referenceValue"].rpartition("/")[2]) + 1
         body = page(first, min(first + query["limit"], self.server.count))
-        self.send_response(200)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
+        self.begin(200, {"Content-Length": len(body)})
         with suppress(ConnectionError):
             self.wfile.write(body)
 
 
 @contextmanager
 def serve(count: int) -> Iterator[str]:
-    """Gives the address. The server is a process, so it does not hold up the output's reader."""
-    with Server(("127.0.0.1", 0), Handler) as server:
-        server.count = count
-        process = multiprocessing.get_context("fork").Process(target=server.serve_forever)
-        process.start()
-        try:
-            yield f"127.0.0.1:{server.server_port}"
-        finally:
-            process.terminate()
-            process.join()
+    """Gives the address."""
+    server = Server(("127.0.0.1", 0), Handler)
+    server.count = count
+    with serving(server):
+        yield f"127.0.0.1:{server.server_port}"

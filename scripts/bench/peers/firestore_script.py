@@ -30,7 +30,9 @@ def documents(host: str, root: str) -> Iterator[Any]:
     }
     while True:
         connection.request("POST", f"/v1/{root}:runQuery", orjson.dumps({"structuredQuery": query}))
-        page = [item for item in orjson.loads(connection.getresponse().read()) if "document" in item]
+        page = [
+            item for item in orjson.loads(connection.getresponse().read()) if "document" in item
+        ]
         yield from (ParseDict(item, message_type()).document for item in page)
         if len(page) < PAGE_SIZE:
             return
