@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 from google.cloud.firestore_v1._helpers import decode_dict
 from google.cloud.firestore_v1.types import RunQueryResponse
-from google.protobuf.json_format import ParseDict
+from google.protobuf.json_format import ParseDict  # type: ignore[import-untyped]
 
 PAGE_SIZE = 1000
 ORDER = ["updatedAt", "__name__"]
