@@ -15,7 +15,7 @@
 
 /* In Firestore's order, which is not that of their bytes. */
 static const char *const paths[] = {
-    "c/__id-3__", "c/__id9__", "c/__id10__", "c/0",  "c/10",    "c/9",     "c/B",  "c/a",
+    "c/__id-3__", "c/__id9__", "c/__id10__", "c/0",  "c/10",    "c/9",       "c/B", "c/a",
     "c/a/c/1",    "c/a/c/2",   "c/a-",       "c/a0", "c/b/c/a", "c/b c/c/a", "c/z", "c/é",
 };
 
