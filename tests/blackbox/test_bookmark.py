@@ -76,6 +76,15 @@ def test_a_value_written_by_hand_is_an_inclusive_start(history, cursor, start, i
     assert history.sync() == []
 
 
+def test_the_value_of_a_collection_of_the_same_name_is_no_start(history):
+    history.put("a")
+    history.sync()
+    history.put("b")
+    collection = {"replication_key": "due", "replication_key_value": "2099-01-01", "selection": {}}
+    history.state = merge(history.state, {"bookmarks": {"events": collection}})
+    assert history.sync() == ["b"]
+
+
 def test_what_this_version_does_not_use_passes_through(history):
     history.put("a")
     history.sync()

@@ -149,6 +149,15 @@ static bool read_start(const json_t *stored, int64_t *start, struct error *error
         json_string_value(json_object_get(stored, VALUE_KEY)));
 }
 
+/* A Firestore collection had the stream's name, and Meltano merged its bookmark over the table's.
+ */
+static bool has_value_of_collection(const json_t *stored, const struct plan_options *options)
+{
+    const char *key = json_string_value(json_object_get(stored, "replication_key"));
+    return json_object_get(stored, "selection") && key &&
+           strcmp(key, options->replication_key) != 0;
+}
+
 bool bookmark_read(struct bookmark *bookmark, const json_t *stored,
                    const struct plan_options *options, struct position *position,
                    struct error *error)
@@ -159,7 +168,8 @@ bool bookmark_read(struct bookmark *bookmark, const json_t *stored,
     bool is_bare = true;
     if (!bookmark_check_form(stored, &is_bare, error))
         return false;
-    if (json_object_get(stored, VALUE_KEY) && !read_start(stored, &bookmark->start, error))
+    if (json_object_get(stored, VALUE_KEY) && !has_value_of_collection(stored, options) &&
+        !read_start(stored, &bookmark->start, error))
         return false;
     if (is_bare)
         return true;
