@@ -106,15 +106,34 @@ INLINE size_t skip_word(struct source source, size_t at, struct view word)
     return at + word.size;
 }
 
-INLINE size_t skip_scalar(struct source source, size_t at, char first)
+INLINE size_t skip_literal(struct source source, size_t at, char first)
 {
-    if (first == '"')
-        return skip_string(source, at);
     if (first <= '9')
         return skip_number(source, at);
     if (first == 'f')
         return skip_word(source, at, VIEW("false"));
     return first == 't' ? skip_word(source, at, VIEW("true")) : skip_word(source, at, VIEW("null"));
+}
+
+/* Of what is no JSON literal; the fault is noted already. */
+__attribute__((noinline, cold)) static size_t skip_non_finite(struct scanner *scanner, size_t at)
+{
+    const struct view words[] = {VIEW("NaN"), VIEW("Infinity"), VIEW("-Infinity")};
+    for (size_t i = 0; scanner->allows_non_finite && i < COUNT_OF(words); i++) {
+        if (view_starts_with(view_after(scanner->text, at), words[i])) {
+            scanner->has_met_non_finite = true;
+            return at + words[i].size;
+        }
+    }
+    return FAULT;
+}
+
+INLINE size_t skip_scalar(struct source source, size_t at, char first)
+{
+    if (first == '"')
+        return skip_string(source, at);
+    size_t end = skip_literal(source, at, first);
+    return __builtin_expect(end != FAULT, 1) ? end : skip_non_finite(source.scanner, at);
 }
 
 INLINE size_t skip_colon(struct source source, size_t at)

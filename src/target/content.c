@@ -12,7 +12,7 @@ bool content_prepare(struct content *content, const struct target_options *optio
         .options = options,
         /* A value with an object to itself is a whole file, and is kept to the byte. */
         .ends_line = !options->input_field || options->max_records != 1,
-        .members.lists_members = true,
+        .members = {.lists_members = true, .allows_non_finite = true},
     };
     if (options->tracks_schema)
         content->number_slot = incoming_watch(incoming, VIEW(NUMBER_FIELD));
@@ -65,7 +65,7 @@ static uint64_t hash_name(struct view name)
 }
 
 /* Hashes the names whatever their order, and finds the number that an earlier run added. */
-static uint64_t survey(struct content *content, struct view *old_number)
+static uint64_t hash_names(struct content *content, struct view *old_number)
 {
     uint64_t fields = 0;
     for (size_t i = 0; i < content->members.member_count; i++) {
@@ -92,7 +92,7 @@ static void add_number(struct content *content, struct incoming *incoming,
     if (!scanner_scan(&content->members, &root, text) || content->members.values[0].data[0] != '{')
         return;
     struct view old = {0};
-    uint64_t fields = survey(content, &old);
+    uint64_t fields = hash_names(content, &old);
     stream->schema_number += stream->schema_number == 0 || fields != stream->fields;
     stream->fields = fields;
     content->number.size = 0;

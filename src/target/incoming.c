@@ -19,7 +19,7 @@ static size_t watch_member(struct incoming *incoming, struct view name)
 
 void incoming_prepare(struct incoming *incoming)
 {
-    *incoming = (struct incoming){0};
+    *incoming = (struct incoming){.scanner.allows_non_finite = true};
     incoming->type_slot = watch_member(incoming, VIEW("type"));
     incoming->stream_slot = watch_member(incoming, VIEW("stream"));
     incoming->record_slot = watch_member(incoming, VIEW("record"));
@@ -114,8 +114,8 @@ static bool classify(struct incoming *incoming, struct view type, struct error *
         return error_set(error, ERROR_DATA,
                          "BATCH messages are not read; remove batch_config from the tap's config");
     if (!is_type(type, VIEW("SCHEMA")) && !is_type(type, VIEW("ACTIVATE_VERSION")) &&
-        !incoming->has_warned) {
-        incoming->has_warned = true;
+        !incoming->has_warned_of_type) {
+        incoming->has_warned_of_type = true;
         log_warning("passing over messages of unknown types, such as %.*s",
                     (int)size_min(type.size, 60), type.data);
     }
@@ -137,6 +137,11 @@ bool incoming_read(struct incoming *incoming, struct view line, struct error *er
                                LIMIT_NESTING)
                    : error_set(error, ERROR_DATA, "it is not JSON at byte %zu; " CHECK_TAP,
                                incoming->scanner.fault_offset + 1);
+    if (incoming->scanner.has_met_non_finite && !incoming->has_warned_of_number) {
+        incoming->has_warned_of_number = true;
+        log_warning("the tap sends a bare NaN or Infinity, which is kept as it is, though strict "
+                    "readers of JSON refuse it; have the tap send null or a string");
+    }
     struct view type = incoming_field(incoming, incoming->type_slot);
     if (!begins_with(type, '"'))
         return error_set(error, ERROR_DATA, "it has no type; " CHECK_TAP);

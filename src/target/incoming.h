@@ -21,7 +21,7 @@ struct incoming {
     struct path *paths;
     size_t path_count, path_capacity;
     struct buffer type;
-    bool has_warned;
+    bool has_warned_of_type, has_warned_of_number;
 };
 
 void incoming_prepare(struct incoming *incoming);

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import math
 import random
 import re
 import signal
@@ -64,6 +65,15 @@ def test_records_and_states_keep_their_bytes(target, out):
     assert files(out) == {"s": text + b"\n"}
     assert run.stdout == text + b"\n"
     assert ["NEWS" in warning for warning in run.warnings] == [True]
+
+
+def test_nan_and_the_infinities_are_kept_as_python_writes_them(target, out):
+    odd = {"a": math.nan, "b": [math.inf, {"c": -math.inf}], "d": -math.inf}
+    config = {"bucket": str(out), "object_name": "{field:d}", "guid": False, "track_schema": True}
+    run = target.load(config, [record(odd), record(odd), state(odd)])
+    numbered = json.dumps(odd).encode()[:-1] + b',"__SCHEMA_NUMBER":1}\n'
+    assert (files(out), run.stdout) == ({"-Infinity": numbered * 2}, lines([odd]))
+    assert ["NaN" in warning for warning in run.warnings] == [True]
 
 
 def test_without_records_nothing_is_requested(target, bucket):
@@ -208,7 +218,8 @@ def test_the_schema_number_follows_json_in_the_input_field(store):
     ("line", "cause"),
     [
         (b'{"type":"RECORD","stream":"s","record":{"v":1', "not JSON at byte 46"),
-        (b'{"type":"RECORD","stream":"s","record":{"v":NaN}}\n', "not JSON"),
+        (b'{"type":"RECORD","stream":"s","record":{"v":nan}}\n', "not JSON"),
+        (b'{"type":"RECORD","stream":"s","record":{"v":Infinit}}\n', "not JSON"),
         (b'{"type":"RECORD","stream":"s","record":{"v":"\xe9"}}\n', "not UTF-8"),
         (b"[" * 600, "512 levels"),
         (b"x" * (33 << 20), "32 MiB"),

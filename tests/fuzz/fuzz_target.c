@@ -17,7 +17,7 @@ static bool stores_json;
 
 static void check_lines(struct view rest)
 {
-    struct scanner scanner = {0};
+    struct scanner scanner = {.allows_non_finite = true};
     while (rest.size) {
         const char *end = memchr(rest.data, '\n', rest.size);
         if (!end || !scanner_scan(&scanner, &(struct watch){0}, view_between(rest.data, end)))
