@@ -91,6 +91,7 @@ static enum transfer_result make_copy(struct transfer *transfer, struct transfer
     for (size_t i = 0; i < COUNT_OF(copy->names); i++) {
         struct copy request = {.name = transfer->file.name,
                                .generation = transfer->file.generation,
+                               .size = transfer->file.size,
                                .to = copy->to,
                                .to_name = copy->names[i],
                                .cancelled = transfer->cancelled};
@@ -112,6 +113,8 @@ static enum transfer_result remove_source(struct transfer *transfer, size_t work
 {
     struct removal removal = {.name = transfer->file.name,
                               .precondition = {IF_GENERATION, transfer->file.generation},
+                              .has_size = true,
+                              .size = transfer->file.size,
                               .cancelled = transfer->cancelled};
     enum write_result result =
         transfer->store->remove(transfer->store, worker, &removal, &transfer->error);

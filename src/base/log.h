@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum log_level {
     LOG_DEBUG,
@@ -34,3 +35,8 @@ int log_status_width(void);
 
 /* Shows one line of plain ASCII below the log, in place of the last such; "" takes it away. */
 void log_status(const char *text);
+
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -55,7 +55,8 @@ bool gcs_is_missing(const struct http *http)
     return http_status(http) == 404 && !reply_mentions(http, "specified bucket does not exist");
 }
 
-static void append_remedy(struct buffer *out, const struct gcs *gcs, const struct http *http)
+static void append_remedy(struct buffer *out, const struct gcs *gcs, const struct http *http,
+                          const char *last_resort)
 {
     long status = http_status(http);
     const char *account = sign_in_account(gcs->client.sign_in);
@@ -108,17 +109,42 @@ static void append_remedy(struct buffer *out, const struct gcs *gcs, const struc
         buffer_format(out, "the tap sets no precondition, so look for an organization policy or a "
                            "proxy that does");
     else
-        buffer_format(out, "check bucket and endpoint");
+        buffer_format(out, "%s", last_resort);
+}
+
+static enum attempt explain(const struct gcs *gcs, const struct http *http, enum error_kind kind,
+                            const char *last_resort, struct error *error)
+{
+    struct buffer remedy = {0};
+    append_remedy(&remedy, gcs, http, last_resort);
+    error_write(error, kind, "%s; %s", error->message, buffer_text(&remedy));
+    buffer_free(&remedy);
+    return ATTEMPT_FAILED;
 }
 
 enum attempt gcs_explain_refusal(const struct gcs *gcs, const struct http *http,
                                  struct error *error)
 {
-    struct buffer remedy = {0};
-    append_remedy(&remedy, gcs, http);
-    error_write(error, error->kind, "%s; %s", error->message, buffer_text(&remedy));
-    buffer_free(&remedy);
-    return ATTEMPT_FAILED;
+    return explain(gcs, http, error->kind, "check bucket and endpoint", error);
+}
+
+enum attempt gcs_explain_refused_change(const struct gcs *gcs, const struct http *http,
+                                        struct error *error)
+{
+    if (http_status(http) == 409)
+        return ATTEMPT_AGAIN;
+    if (http_status(http) != 400 || reply_mentions(http, "requester pays") ||
+        reply_mentions(http, "user project"))
+        return gcs_explain_refusal(gcs, http, error);
+    return explain(gcs, http, ERROR_DATA,
+                   "correct what the reply names, such as the object's name or the bucket's",
+                   error);
+}
+
+enum attempt gcs_reject_reply(const struct gcs *gcs, struct error *error)
+{
+    return attempt_again(error, "the reply of %s is not Cloud Storage's JSON (check endpoint)",
+                         gcs->endpoint);
 }
 
 static bool read_small_object(struct store *store, const char *name, struct buffer *out,

@@ -14,8 +14,10 @@ struct rewrite {
     size_t worker;
     const struct copy *copy;
     struct retry retry;
-    struct buffer token; /* empty until the server gives one */
-    int64_t most_written;
+    struct buffer token;  /* empty until the server gives one */
+    int64_t written;      /* under this token and those that led to it */
+    int64_t most_written; /* also before it started over */
+    bool has_started_over;
     enum write_result result;
 };
 
@@ -61,18 +63,18 @@ static enum attempt read_progress(struct rewrite *rewrite, const struct http *ht
         gcs_read_resource(json_object_get(reply, "resource"), &made)) {
         rewrite->token.size = 0;
     } else if (token && member_count(reply, "totalBytesRewritten", &written)) {
+        if (rewrite->token.size && written <= rewrite->written)
+            outcome = attempt_again(error, "the copy has got no further");
         rewrite->token.size = 0;
         buffer_append(&rewrite->token, view_of(token));
+        rewrite->written = written;
+        /* max_retries counts failures in a row, or no long copy would get through. */
         if (written > rewrite->most_written) {
             rewrite->most_written = written;
             rewrite->retry.count = 0;
-        } else {
-            outcome = attempt_again(error, "the copy has got no further");
         }
     } else {
-        outcome =
-            attempt_again(error, "the reply of %s is not Cloud Storage's JSON (check endpoint)",
-                          rewrite->from->endpoint);
+        outcome = gcs_reject_reply(rewrite->from, error);
     }
     json_decref(reply);
     return outcome;
@@ -114,29 +116,38 @@ static enum attempt find_cause(struct rewrite *rewrite, long status, struct erro
     return outcome;
 }
 
-static enum attempt try_rewrite(struct rewrite *rewrite, struct error *error)
+static enum attempt take_refusal(struct rewrite *rewrite, const struct http *http,
+                                 struct error *error)
 {
-    struct http *http = gcs_connection(rewrite->from, &rewrite->from->workers[rewrite->worker]);
-    do {
-        enum attempt outcome = send_call(rewrite, http, error);
-        if (outcome == ATTEMPT_DONE && !http_is_success(http))
-            break;
-        if (outcome != ATTEMPT_DONE ||
-            (outcome = read_progress(rewrite, http, error)) != ATTEMPT_DONE)
-            return outcome;
-    } while (rewrite->token.size);
-    if (http_is_success(http))
-        return ATTEMPT_DONE;
-
     long status = http_status(http);
-    bool had_token = rewrite->token.size > 0;
-    rewrite->token.size = 0;
-    if (had_token && (status == 410 || status == 400))
-        return ATTEMPT_AGAIN; /* the token is spent or too old: start over */
     if (status == 404 || gcs_is_conflict(http))
         return find_cause(rewrite, status, error);
     bool is_about_source = reply_mentions(http, "storage.objects.get");
-    return gcs_explain_refusal(is_about_source ? rewrite->from : rewrite->to, http, error);
+    return gcs_explain_refused_change(is_about_source ? rewrite->from : rewrite->to, http, error);
+}
+
+static enum attempt try_rewrite(struct rewrite *rewrite, struct error *error)
+{
+    struct http *http = gcs_connection(rewrite->from, &rewrite->from->workers[rewrite->worker]);
+    for (;;) {
+        enum attempt outcome = send_call(rewrite, http, error);
+        if (outcome != ATTEMPT_DONE)
+            return outcome;
+        if (http_is_success(http)) {
+            outcome = read_progress(rewrite, http, error);
+            if (outcome != ATTEMPT_DONE || rewrite->token.size == 0)
+                return outcome;
+            continue;
+        }
+        bool had_token = rewrite->token.size > 0;
+        rewrite->token.size = 0;
+        if (had_token && http_status(http) == 410)
+            return ATTEMPT_AGAIN; /* the token is too old: start over */
+        /* A 400 may be about the token too, but not twice. */
+        if (!had_token || http_status(http) != 400 || rewrite->has_started_over)
+            return take_refusal(rewrite, http, error);
+        rewrite->has_started_over = true;
+    }
 }
 
 enum write_result gcs_copy(struct store *store, size_t worker, const struct copy *copy,

@@ -35,6 +35,15 @@ void gcs_begin_query(struct buffer *url, const struct gcs *gcs);
 enum attempt gcs_explain_refusal(const struct gcs *gcs, const struct http *http,
                                  struct error *error);
 
+/* The same on the way to a change. A 409 is tried again, as every change has a precondition. A 400
+ * about the object is ERROR_DATA, so that it passes for no outage; for a read, that kind would let
+ * the file be skipped. */
+enum attempt gcs_explain_refused_change(const struct gcs *gcs, const struct http *http,
+                                        struct error *error);
+
+/* For a reply that says it went well, but is not what was asked for. */
+enum attempt gcs_reject_reply(const struct gcs *gcs, struct error *error);
+
 /* Asks, on a worker's connection, whether that generation exists. False if there is no answer. */
 bool gcs_is_still_there(struct gcs *gcs, struct http *http, const struct object *object,
                         const atomic_bool *cancelled, bool *is_there, struct error *error);
@@ -53,7 +62,7 @@ struct sighting {
     struct buffer text; /* what the object borrows; the caller frees it */
 };
 
-/* False if there is no answer. */
+/* Before or after a change. False if there is no answer. */
 bool gcs_look(struct gcs *gcs, size_t worker, const char *name, const atomic_bool *cancelled,
               struct sighting *sighting, struct error *error);
 

@@ -93,6 +93,7 @@ struct query {
     struct http *http; /* NULL for the coordinator's */
     const atomic_bool *cancelled;
     bool has_details;
+    bool is_for_change;
 
     json_t *reply;
     int64_t asked_at; /* by the server's clock, and not after the truth; or TIMESTAMP_NONE */
@@ -128,14 +129,14 @@ static enum attempt try_query(struct gcs *gcs, struct query *query, struct retry
     if (query->is_for_one_object && gcs_is_missing(http))
         return attempt_failed(error, ERROR_GONE, "there is no such object");
     if (!http_is_success(http))
-        return gcs_explain_refusal(gcs, http, error);
+        return query->is_for_change ? gcs_explain_refused_change(gcs, http, error)
+                                    : gcs_explain_refusal(gcs, http, error);
 
     json_decref(query->reply);
     query->reply = http_json(http);
     if (query->read(query))
         return ATTEMPT_DONE;
-    return attempt_again(error, "the reply of %s is not Cloud Storage's JSON (check endpoint)",
-                         gcs->endpoint);
+    return gcs_reject_reply(gcs, error);
 }
 
 static bool run_query(struct gcs *gcs, struct query *query, struct error *error)
@@ -278,7 +279,8 @@ bool gcs_look(struct gcs *gcs, size_t worker, const char *name, const atomic_boo
     struct query query = {.name = name,
                           .http = gcs_connection(gcs, &gcs->workers[worker]),
                           .cancelled = cancelled,
-                          .has_details = true};
+                          .has_details = true,
+                          .is_for_change = true};
     sighting->is_there = ask_for_object(gcs, &query, error);
     if (sighting->is_there) {
         sighting->object = query.objects[0];

@@ -7,6 +7,17 @@
 #include "google/url.h"
 #include "store/gcs_internal.h"
 
+static enum attempt try_delete(struct gcs *gcs, struct http *http,
+                               const struct http_request *request, struct retry *retry,
+                               struct error *error)
+{
+    enum attempt outcome = google_send(&gcs->client, http, request, retry, error);
+    if (outcome != ATTEMPT_DONE || http_is_success(http) || gcs_is_missing(http) ||
+        gcs_is_conflict(http))
+        return outcome;
+    return gcs_explain_refused_change(gcs, http, error);
+}
+
 static enum write_result delete_generation(struct gcs *gcs, size_t worker,
                                            const struct removal *removal, int64_t generation,
                                            const char *path, struct error *error)
@@ -14,9 +25,8 @@ static enum write_result delete_generation(struct gcs *gcs, size_t worker,
     /* Not `generation=`, which would destroy the version in a bucket that keeps old ones. */
     struct buffer url = {0};
     gcs_append_url(&url, gcs, "", removal->name);
-    char *number = memory_format("%" PRId64, generation);
-    url_append_parameter(&url, "ifGenerationMatch", number);
-    free(number);
+    url_append_parameter(&url, "ifGenerationMatch", "");
+    buffer_append_integer(&url, generation);
 
     struct http *http = gcs_connection(gcs, &gcs->workers[worker]);
     struct http_request request = {.url = buffer_text(&url),
@@ -26,19 +36,14 @@ static enum write_result delete_generation(struct gcs *gcs, size_t worker,
                                    .reply_limit = MIB};
     struct retry retry = {
         .most = gcs->client.options->max_retries, .subject = path, .cancelled = removal->cancelled};
-    while (retry_is_due(&retry, google_send(&gcs->client, http, &request, &retry, error), error))
+    while (retry_is_due(&retry, try_delete(gcs, http, &request, &retry, error), error))
         continue;
     buffer_free(&url);
     if (!retry.has_succeeded)
         return WRITE_FAILED;
     if (http_is_success(http))
         return WRITE_DONE;
-    if (gcs_is_missing(http))
-        return WRITE_GONE;
-    if (gcs_is_conflict(http))
-        return WRITE_CONFLICT;
-    gcs_explain_refusal(gcs, http, error);
-    return WRITE_FAILED;
+    return gcs_is_missing(http) ? WRITE_GONE : WRITE_CONFLICT;
 }
 
 static enum write_result delete_current(struct gcs *gcs, size_t worker,

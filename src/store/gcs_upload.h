@@ -8,7 +8,8 @@
 /* What one request carries. Google takes only multiples of 256 KiB. */
 #define UPLOAD_CHUNK_BYTES (8 * MIB)
 
-struct transfer {
+/* One upload, through all its attempts. */
+struct uploader {
     struct gcs *gcs;
     size_t worker;
     struct upload *upload;
@@ -28,16 +29,18 @@ struct transfer {
     bool is_unsure;     /* of what the server kept */
 };
 
-/* Appends the URL that starts an upload of that `type`. */
-void transfer_append_url(struct buffer *url, const struct transfer *transfer, const char *type);
+const char *uploader_content_type(const struct uploader *uploader);
 
-/* Sends `body`. ATTEMPT_DONE means a reply, which `transfer_http` then holds. */
-enum attempt transfer_send(struct transfer *transfer, const char *method, const char *url,
+/* Appends the URL that starts an upload of that `type`. */
+void uploader_append_url(struct buffer *url, const struct uploader *uploader, const char *type);
+
+/* Sends `body`. ATTEMPT_DONE means a reply, which `uploader_http` then holds. */
+enum attempt uploader_send(struct uploader *uploader, const char *method, const char *url,
                            const char *headers, struct error *error);
-struct http *transfer_http(const struct transfer *transfer);
+struct http *uploader_http(const struct uploader *uploader);
 
 /* Takes the reply that ends an upload, well or badly. */
-enum attempt transfer_conclude(struct transfer *transfer, struct error *error);
+enum attempt uploader_conclude(struct uploader *uploader, struct error *error);
 
 /* Goes on with the session, or starts one. */
-enum attempt transfer_resume(struct transfer *transfer, struct error *error);
+enum attempt uploader_resume(struct uploader *uploader, struct error *error);

@@ -31,8 +31,9 @@ static bool check_generation(struct source *source, struct error *error)
 {
     if (source->descriptor < 0 || fstat(source->descriptor, &source->file) != 0)
         return fail_to_read(source, error);
-    return (S_ISREG(source->file.st_mode) &&
-            local_object("", &source->file).generation == source->copy->generation) ||
+    struct object now = local_object("", &source->file);
+    return (S_ISREG(source->file.st_mode) && now.generation == source->copy->generation &&
+            now.size == source->copy->size) ||
            error_set(error, ERROR_GONE, "the file has changed");
 }
 
@@ -74,7 +75,7 @@ static enum write_result compare(struct source *source, struct slot *slot, struc
     return is_same ? WRITE_DONE : WRITE_CONFLICT;
 }
 
-static enum write_result transfer(struct source *source, struct slot *slot, struct error *error)
+static enum write_result duplicate(struct source *source, struct slot *slot, struct error *error)
 {
     bool is_written = slot_begin(slot, &source->file, error);
     for (off_t offset = 0; is_written && offset < source->file.st_size; offset += MIB)
@@ -104,7 +105,7 @@ enum write_result local_copy(struct store *store, size_t worker, const struct co
         struct slot slot;
         if (slot_hold(&slot, copy->to, copy->to_name, true, error))
             result =
-                slot.is_taken ? compare(&source, &slot, error) : transfer(&source, &slot, error);
+                slot.is_taken ? compare(&source, &slot, error) : duplicate(&source, &slot, error);
         slot_release(&slot);
     }
     if (source.descriptor >= 0)

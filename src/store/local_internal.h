@@ -3,10 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "store/store.h"
-
-/* What a file is called until it is whole. No listing shows it. */
-#define LOCAL_PARTIAL ".tap-gcs-files.partial"
+#include "store/local.h"
 
 char *local_path(const struct store *store, const char *name);
 struct object local_object(const char *name, const struct stat *file);

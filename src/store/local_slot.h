@@ -30,8 +30,7 @@ bool slot_write(struct slot *slot, struct view bytes, struct error *error);
 /* Gives the new file the name. WRITE_CONFLICT if the name was free, and another program took it. */
 enum write_result slot_publish(struct slot *slot, struct error *error);
 
-/* Makes a change of the name durable, after giving up the lock: writers then share the disk's wait.
- */
+/* Makes a change of the name durable. Gives up the lock first, so that writers share the wait. */
 enum write_result slot_settle(const struct slot *slot, struct error *error);
 
 /* Describes errno. Always false. */

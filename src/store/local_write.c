@@ -49,6 +49,7 @@ static enum write_result fill(struct slot *slot, struct upload *upload, struct e
     if (!slot_begin(slot, slot->is_taken ? &slot->occupant : NULL, error) ||
         !write_content(slot, upload, error) || !stamp(slot, &upload->generation, error))
         return WRITE_FAILED;
+    /* Then a file that has come since is replaced too. */
     slot->is_taken |= upload->precondition.kind == IF_ANYTHING;
     return slot_publish(slot, error);
 }
@@ -57,6 +58,8 @@ enum write_result local_put(struct store *store, size_t worker, struct upload *u
                             struct error *error)
 {
     (void)worker;
+    if (!stop_check(upload->cancelled, error))
+        return WRITE_FAILED;
     struct slot slot;
     bool is_held = slot_hold(&slot, store, upload->name, true, error);
     enum write_result result = is_held ? fill(&slot, upload, error) : WRITE_FAILED;
@@ -64,12 +67,13 @@ enum write_result local_put(struct store *store, size_t worker, struct upload *u
     return result;
 }
 
-static enum write_result vacate(const struct slot *slot, struct precondition precondition,
+static enum write_result vacate(const struct slot *slot, const struct removal *removal,
                                 struct error *error)
 {
     if (!slot->is_taken || !S_ISREG(slot->occupant.st_mode))
         return WRITE_GONE;
-    if (!slot_meets(slot, precondition))
+    if (!slot_meets(slot, removal->precondition) ||
+        (removal->has_size && (uint64_t)slot->occupant.st_size != removal->size))
         return WRITE_CONFLICT;
     if (unlinkat(slot->folder, slot->leaf, 0) == 0)
         return slot_settle(slot, error);
@@ -81,10 +85,12 @@ enum write_result local_remove(struct store *store, size_t worker, const struct 
                                struct error *error)
 {
     (void)worker;
+    if (!stop_check(removal->cancelled, error))
+        return WRITE_FAILED;
     struct slot slot;
     enum write_result result;
     if (slot_hold(&slot, store, removal->name, false, error))
-        result = vacate(&slot, removal->precondition, error);
+        result = vacate(&slot, removal, error);
     else
         result = error->kind == ERROR_GONE ? WRITE_GONE : WRITE_FAILED;
     slot_release(&slot);

@@ -98,6 +98,7 @@ struct upload {
 struct copy {
     const char *name;
     int64_t generation;
+    uint64_t size;    /* with the generation, it tells a local file from a later one */
     struct store *to; /* the same store, or another of its kind that is open for writing */
     const char *to_name;
     const atomic_bool *cancelled;
@@ -106,6 +107,8 @@ struct copy {
 struct removal {
     const char *name;
     struct precondition precondition; /* never IF_ABSENT */
+    bool has_size; /* if so, a local file of another size is another generation */
+    uint64_t size;
     const atomic_bool *cancelled;
 };
 

@@ -19,11 +19,6 @@ struct run {
     int64_t deadline;
 };
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void log_summary(const struct commit *commit, size_t left)
 {
     struct buffer text = {0};

@@ -75,7 +75,9 @@ void change_make(void *job, size_t worker)
 {
     struct change *change = job;
     const struct destination *destination = change->destination;
-    struct removal removal = {change->name, change->precondition, &destination->cancelled};
+    struct removal removal = {.name = change->name,
+                              .precondition = change->precondition,
+                              .cancelled = &destination->cancelled};
     struct error error;
     change->result = destination->options->deletes
                          ? destination->store->remove(destination->store, worker, &removal, &error)

@@ -3,30 +3,36 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "base/memory.h"
 
-/* The tap's metadata_prefix, as far as the name of the field shows it. */
-static struct view column_prefix(const char *field)
+/* Where the field is the tap's column of a file's path or name, under any metadata_prefix and also
+ * as a JSONPath, this gives that of its generation. Otherwise NULL. */
+static char *name_generation_column(const char *field)
 {
     struct view name = view_of(field ? field : "");
+    if (view_ends_with(name, VIEW("']")) || view_ends_with(name, VIEW("\"]")))
+        name.size -= strlen("']");
     if (!view_ends_with(name, VIEW("file_path")) && !view_ends_with(name, VIEW("file_name")))
-        return VIEW("_sdc_");
-    return (struct view){name.data, name.size - strlen("file_path")};
+        return NULL;
+    return memory_format("%.*sgeneration%s", (int)(name.size - strlen("path")), name.data,
+                         name.data + name.size);
 }
 
-void deletion_prepare(struct deletion *deletion, struct delivery *delivery,
-                      struct incoming *incoming)
+bool deletion_prepare(struct deletion *deletion, struct delivery *delivery,
+                      struct incoming *incoming, struct error *error)
 {
-    struct view prefix = column_prefix(delivery->destination.options->object_name_field);
+    const char *field = delivery->destination.options->object_name_field;
     *deletion = (struct deletion){
         .delivery = delivery,
-        .file_name_field = memory_format("%.*sfile_name", VIEW_ARGS(prefix)),
-        .file_generation_field = memory_format("%.*sfile_generation", VIEW_ARGS(prefix)),
+        .own_generation_column = name_generation_column(field),
+        .file_name_slot = incoming_watch(incoming, VIEW("_sdc_file_name")),
     };
-    deletion->file_name_slot = incoming_watch(incoming, view_of(deletion->file_name_field));
-    deletion->file_generation_slot =
-        incoming_watch(incoming, view_of(deletion->file_generation_field));
     deletion->generation_slot = incoming_watch(incoming, VIEW("generation"));
+    const char *column = deletion->own_generation_column;
+    return incoming_watch_setting(incoming, view_of(column ? column : "_sdc_file_generation"),
+                                  &deletion->file_generation_slot, error) ||
+           error_prefix(error, "object_name_field");
 }
 
 static bool strip_root(const struct store *store, struct view *name, struct error *error)
@@ -37,7 +43,7 @@ static bool strip_root(const struct store *store, struct view *name, struct erro
         return error_set(
             error, ERROR_DATA,
             "%.*s is not in %s, the one place where objects are deleted; correct bucket",
-            (int)size_min(name->size, LIMIT_NAME_BYTES), name->data, store->root);
+            (int)size_min(name->size, LIMIT_OBJECT_NAME_BYTES), name->data, store->root);
     return true;
 }
 
@@ -53,7 +59,8 @@ static bool read_generation(struct deletion *deletion, const struct incoming *in
 {
     /* The tap's columns tell of the file that it read, which may only list the objects. */
     struct view file_name = field_text(deletion, incoming, deletion->file_name_slot);
-    bool is_about_object = file_name.size == 0 || view_equals(file_name, name);
+    bool is_about_object =
+        deletion->own_generation_column || file_name.size == 0 || view_equals(file_name, name);
     struct view text = field_text(deletion, incoming, deletion->file_generation_slot);
     if (!is_about_object || text.size == 0)
         text = field_text(deletion, incoming, deletion->generation_slot);
@@ -74,8 +81,9 @@ static bool read_generation(struct deletion *deletion, const struct incoming *in
 
 static bool can_exist(struct view name)
 {
-    return name.size && name.size <= LIMIT_NAME_BYTES && !memchr(name.data, '\0', name.size) &&
-           !memchr(name.data, '\n', name.size) && !memchr(name.data, '\r', name.size);
+    return name.size && name.size <= LIMIT_OBJECT_NAME_BYTES &&
+           !memchr(name.data, '\0', name.size) && !memchr(name.data, '\n', name.size) &&
+           !memchr(name.data, '\r', name.size);
 }
 
 bool deletion_add(struct deletion *deletion, const struct incoming *incoming, struct view name,
@@ -104,8 +112,7 @@ bool deletion_add(struct deletion *deletion, const struct incoming *incoming, st
 
 void deletion_free(struct deletion *deletion)
 {
-    free(deletion->file_name_field);
-    free(deletion->file_generation_field);
+    free(deletion->own_generation_column);
     buffer_free(&deletion->text);
     buffer_free(&deletion->last_name);
 }

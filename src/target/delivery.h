@@ -16,8 +16,7 @@ struct delivery {
     TAILQ_HEAD(, change) unmade;
     uint64_t begun;
 
-    /* The oldest is kept so that one is echoed however fast they come; those between are dropped.
-     */
+    /* The oldest stays, so that one is echoed however fast they come; those between go. */
     struct held_state oldest, newest;
 
     uint64_t outcomes[WRITE_FAILED + 1]; /* changes, by result */

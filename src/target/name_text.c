@@ -1,8 +1,9 @@
 #include "target/name_text.h"
 
 #include "base/digest.h"
+#include "base/limits.h"
 #include "base/utf8.h"
-#include "target/options.h"
+#include "store/local.h"
 
 #define HASH_DIGITS 32
 #define LOCAL_PART_BYTES 255
@@ -73,6 +74,8 @@ static const char *part_fault(struct view part, bool is_local)
         return "has . or .. for a part";
     if (is_local && part.size > LOCAL_PART_BYTES)
         return "has a part past the limit of 255 bytes for a local file";
+    if (is_local && view_equals(part, VIEW(LOCAL_PARTIAL)))
+        return "has the part that is kept for a local file in the making";
     return NULL;
 }
 
@@ -80,7 +83,7 @@ const char *name_fault(struct view name, bool is_local)
 {
     if (name.size == 0)
         return "is empty";
-    if (name.size > LIMIT_NAME_BYTES)
+    if (name.size > LIMIT_OBJECT_NAME_BYTES)
         return "is past the limit of 1,024 bytes";
     if (view_starts_with(name, VIEW(".well-known/acme-challenge/")))
         return "is one that Cloud Storage reserves";

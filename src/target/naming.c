@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/guid.h"
+#include "base/limits.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "source/files/select/tokens.h"
@@ -90,7 +91,7 @@ static const char *try_name(struct naming *naming, struct view stem, const char 
 {
     struct buffer *name = &naming->trial;
     name->size = 0;
-    buffer_append(name, (struct view){stem.data, size_min(stem.size, LIMIT_NAME_BYTES + 1)});
+    buffer_append(name, (struct view){stem.data, size_min(stem.size, LIMIT_OBJECT_NAME_BYTES + 1)});
     if (naming->options->has_guid) {
         struct view before = buffer_view(&naming->before_guid);
         bool is_doubled = view_ends_with(stem, VIEW("/")) && view_starts_with(before, VIEW("/"));

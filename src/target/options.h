@@ -5,7 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define LIMIT_NAME_BYTES 1024
 #define LIMIT_OPEN_BATCHES 30000
 #define LIMIT_NAMES_WITHOUT_GUID 1000000
 #define LIMIT_STREAMS 30000

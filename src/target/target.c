@@ -80,11 +80,6 @@ static bool take_input(struct target *target, struct error *error)
     }
 }
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void report(const struct target *target)
 {
     const struct delivery *delivery = &target->delivery;
@@ -100,18 +95,25 @@ static void report(const struct target *target)
                  plural(delivery->records), done, plural(done));
 }
 
+/* Each part names the fields that it wants of a record. */
+static bool prepare_fields(struct target *target, const struct store *store, struct error *error)
+{
+    const struct target_options *options = target->options;
+    struct incoming *incoming = &target->incoming;
+    return naming_prepare(&target->naming, options, store->is_local, timestamp_now(), incoming,
+                          error) &&
+           content_prepare(&target->content, options, incoming, error) &&
+           (!options->deletes ||
+            deletion_prepare(&target->deletion, &target->delivery, incoming, error));
+}
+
 bool target_run(int input, struct store *store, const struct target_options *options,
                 struct error *error)
 {
     struct target target = {.options = options, .feed.descriptor = input};
     incoming_prepare(&target.incoming);
     delivery_prepare(&target.delivery, store, options);
-    if (options->deletes)
-        deletion_prepare(&target.deletion, &target.delivery, &target.incoming);
-    bool is_prepared = (naming_prepare(&target.naming, options, store->is_local, timestamp_now(),
-                                       &target.incoming, error) &&
-                        content_prepare(&target.content, options, &target.incoming, error)) ||
-                       error_prefix(error, "config");
+    bool is_prepared = prepare_fields(&target, store, error) || error_prefix(error, "config");
     batches_prepare(&target.batches, &target.naming, &target.delivery);
 
     bool has_succeeded = is_prepared && take_input(&target, error);

@@ -1,12 +1,15 @@
 """`act` fails, is killed or is overtaken, and no content is lost."""
 
+import re
 import signal
 import threading
+from datetime import UTC, datetime
 
 import pytest
 
 from support import faults
 from support.landing import COPY, DELETE, MOVE, config_of, summary, table
+from support.locks import await_worker, locked
 
 DUE = {"in/a": b"a\n", "in/large": b"several calls\n", "in/taken": b"t\n"}
 SPARED = {"in/bad": b"\x1f\x8b\x08 cut", "in/shared": b"s\n", "archive/in/taken": b"older\n"}
@@ -153,6 +156,54 @@ def test_names_too_long_for_the_destination_do_not_keep_back_the_rest(tap, bucke
     assert "limit of 1024 bytes" in run.log("ERROR")[0]
     assert summary(run).endswith("11 failed")
     assert "archive/in/" + "z" * room in bucket.contents
+
+
+@pytest.mark.parametrize(
+    ("action", "kind", "passed"),
+    [(MOVE, "rewrite", 0), (MOVE, "rewrite", 1), (COPY, "stat", 0), (DELETE, "delete", 0)],
+)
+def test_files_that_the_server_refuses_do_not_keep_back_the_rest(tap, bucket, action, kind, passed):
+    """`passed` calls of each copy go well."""
+    for number in range(12):
+        bucket.put(f"in/{number:02}", b"1\n")
+    config = config_of(bucket, table(after_read=action), parallel_downloads=1, max_retries=0)
+    state = tap.run(config).state
+    bucket.writes.rewrite_step = 1
+
+    def refuse(request):
+        if not request.name.endswith("11") and ("rewriteToken" in request.query) == passed:
+            return faults.unapplied(faults.status(400, "Invalid argument."))
+        return None
+
+    bucket.on(kind, refuse)
+    run = tap.run(config, "act", state=state, expect=1)
+    assert re.fullmatch(r"1 file \w+, 11 failed", summary(run))
+    assert all("Invalid argument.); correct" in line for line in run.log("ERROR"))
+
+
+@pytest.mark.parametrize("status", [400, 410])
+def test_a_long_copy_whose_token_dies_starts_over(tap, bucket, status):
+    bucket.put("in/a", b"many calls\n")
+    config = config_of(bucket, table(after_read=MOVE), max_retries=1)
+    state = tap.run(config).state
+    bucket.writes.rewrite_step = 1
+    bucket.inject("rewrite", *[None] * 8, faults.unapplied(faults.status(status)))
+    tap.run(config, "act", state=state)
+    assert bucket.contents == {"archive/in/a": b"many calls\n"}
+
+
+@pytest.mark.parametrize("action", [MOVE, DELETE])
+def test_a_local_file_that_grows_but_keeps_its_time_survives(tap, folder, action):
+    time = datetime(2026, 1, 1, tzinfo=UTC)
+    folder.put("in/a", b"1\n", time)
+    config = config_of(folder, table(after_read=action))
+    state = tap.run(config).state
+    with locked(folder.path / ("archive/in" if action == MOVE else "in")):
+        process = tap.start(config, "act", state=state)
+        await_worker(process)
+        folder.put("in/a", b"1\n2\n", time)
+    assert b"1 gone or replaced" in process.communicate(timeout=120)[1]
+    assert folder.contents == {"in/a": b"1\n2\n"}
 
 
 def test_a_missing_role_is_named_and_the_source_stays(tap, bucket):

@@ -1,5 +1,7 @@
 """target-gcs-files with mode delete."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from support.target import files, record, settings, state
@@ -28,14 +30,22 @@ def test_a_path_in_another_place_is_refused(target, bucket, path):
     assert (run.messages, bucket.requests) == ([], [])
 
 
-@pytest.mark.parametrize("field", ["_sdc_file_path", "_sdc_file_name", "_nekt_file_path"])
-def test_a_file_replaced_since_the_tap_listed_it_is_spared(tap, target, bucket, field):
+@pytest.mark.parametrize(
+    ("prefix", "field"),
+    [
+        ("_sdc_", "_sdc_file_path"),
+        ("_sdc_", "_sdc_file_name"),
+        ("_nekt_", "_nekt_file_path"),
+        ("_sdc_", "$._sdc_file_path"),
+        ("_nekt_", "$['_nekt_file_name']"),
+    ],
+)
+def test_a_file_replaced_since_the_tap_read_it_is_spared(tap, target, bucket, prefix, field):
     for name in "kept", "listed":
         bucket.put(name, b"old")
-    prefix = field[: -len("file_path")]
-    listing = tap.run(bucket.config({"metadata_prefix": prefix}, file_format="listing"))
+    read = tap.run(bucket.config({"metadata_prefix": prefix}, file_format="lines"))
     bucket.put("kept", b"new")
-    run = target.load(deleting(bucket, field), [listing.stdout])
+    run = target.load(deleting(bucket, field), [read.stdout])
     assert bucket.contents == {"kept": b"new"}
     assert "/kept: spared" in run.stderr
 
@@ -72,3 +82,13 @@ def test_local_files_are_deleted_only_within_the_folder(tap, target, folder, tmp
     target.load(config, [listing, *(record(_sdc_file_path=name) for name in names)])
     assert files(tmp_path / "bucket") == {"kept": b"new"}
     assert (tmp_path / "outside").exists()
+
+
+def test_a_replaced_file_is_spared_when_the_tap_read_a_folder_below(tap, target, folder, tmp_path):
+    for name in "kept", "read":
+        folder.put(name, b"old", datetime(2026, 1, 1, tzinfo=UTC))
+    read = tap.run(folder.config(file_format="lines"))
+    (folder.path / "kept").write_bytes(b"new")
+    config = {"bucket": str(tmp_path), "mode": "delete", "object_name_field": "_sdc_file_path"}
+    target.load(config, [read.stdout])
+    assert folder.contents == {"kept": b"new"}

@@ -14,7 +14,8 @@ import pytest
 from support import faults
 from support.bucket import Bucket
 from support.bucket_writes import QUANTUM
-from support.target import lines, record, rows, settings, state
+from support.locks import await_worker, locked
+from support.target import files, lines, record, rows, settings, state
 
 MIB = 1 << 20
 NUMBERS = range(4)
@@ -143,6 +144,32 @@ def test_a_small_upload_that_is_damaged_on_the_way_is_sent_again(target, bucket)
     target.load(settings(bucket), [record(v="x" * 200)])
     assert [request.status for request in bucket.requests_of("upload")] == [400, 200]
     assert list(map(rows, bucket.contents.values())) == [[{"v": "x" * 200}]]
+
+
+@pytest.mark.parametrize(("job", "kind"), [("guid", "upload"), ("delete", "delete")])
+def test_a_change_that_meets_another_is_sent_again(target, job, kind):
+    with new_start(job) as (bucket, config, wanted):
+        bucket.inject(kind, faults.unapplied(faults.status(409)))
+        target.load(config, messages_after(0))
+        assert (held(bucket), len(bucket.writes.log)) == (wanted, 2)
+
+
+@pytest.mark.parametrize("mode", ["put", "delete"])
+def test_a_signal_ends_the_changes_to_a_folder_that_are_waiting(target, tmp_path, mode):
+    """Only those that were queued before the signal may be made."""
+    out, names = tmp_path / "out", [str(n) for n in range(600)]
+    out.mkdir()
+    for name in names:
+        (out / name).write_bytes(b"old")
+    (tmp_path / "in").write_bytes(lines([*(record(n=name) for name in names), state(1)]))
+    config = {"bucket": str(out), "mode": mode, "object_name_field": "n", "guid": False}
+    with locked(out), (tmp_path / "in").open() as messages:
+        process = target.start(config, stdin=messages)
+        await_worker(process)
+        process.terminate()
+    run = target.finish(process)
+    assert (run.code, run.stdout) == (143, b"")
+    assert list(files(out).values()).count(b"old") >= len(names) // 2
 
 
 def test_a_refusal_names_the_role(target, bucket):

@@ -104,3 +104,9 @@ def test_the_tap_reads_escaped_values_back_as_partitions(tap, target, bucket):
 def test_a_record_that_cannot_be_named_fails_the_run(target, bucket, config, cause):
     assert cause in target.load(settings(bucket, **config), [record(v="x" * 200)], expect=1).error
     assert bucket.requests == []
+
+
+def test_the_name_of_a_local_file_in_the_making_is_escaped(target, tmp_path):
+    config = {"bucket": str(tmp_path / "out"), "object_name_field": "v", "guid": False}
+    target.load(config, [record(v="a/.tap-gcs-files.partial")])
+    assert list(files(tmp_path / "out")) == ["a%2F.tap-gcs-files.partial"]
