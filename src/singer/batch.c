@@ -1,7 +1,6 @@
 #include "singer/batch.h"
 
 #include <errno.h>
-#include <isa-l/igzip_lib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -11,6 +10,7 @@
 #include "base/memory.h"
 #include "base/timestamp.h"
 #include "base/utf8.h"
+#include "io/gzip_writer.h"
 #include "singer/message.h"
 #include "singer/metric.h"
 
@@ -23,8 +23,7 @@ struct batch {
     FILE *file;
     size_t rows;
     struct buffer records; /* not yet written */
-    struct isal_zstream gzip;
-    uint8_t gzip_memory[ISAL_DEF_LVL1_DEFAULT];
+    struct gzip_writer gzip;
 };
 
 static const char *folder_of(const struct batch_options *options)
@@ -67,6 +66,12 @@ static void make_parents(char *path)
     }
 }
 
+static bool write_bytes(void *context, struct view bytes, struct error *error)
+{
+    const struct batch *batch = context;
+    return fwrite(bytes.data, 1, bytes.size, batch->file) == bytes.size || fail(batch->path, error);
+}
+
 static bool open_file(struct batch *batch, struct error *error)
 {
     const struct batch_options *options = batch->options;
@@ -84,40 +89,16 @@ static bool open_file(struct batch *batch, struct error *error)
     bool is_open = errno == 0 || fail(path, error);
     free(path);
 
-    isal_deflate_init(&batch->gzip);
-    batch->gzip.gzip_flag = IGZIP_GZIP;
-    batch->gzip.level = 1;
-    batch->gzip.level_buf = batch->gzip_memory;
-    batch->gzip.level_buf_size = sizeof batch->gzip_memory;
+    gzip_writer_begin(&batch->gzip, write_bytes, batch);
     return is_open;
-}
-
-static bool write_compressed(struct batch *batch, bool is_last)
-{
-    struct isal_zstream *gzip = &batch->gzip;
-    gzip->next_in = (uint8_t *)batch->records.data;
-    gzip->avail_in = (uint32_t)batch->records.size;
-    gzip->end_of_stream = is_last;
-    do {
-        uint8_t out[64 * KIB];
-        gzip->next_out = out;
-        gzip->avail_out = sizeof out;
-        isal_deflate(gzip);
-        size_t size = sizeof out - gzip->avail_out;
-        if (fwrite(out, 1, size, batch->file) != size)
-            return false;
-    } while (gzip->avail_in || (is_last && gzip->internal_state.state != ZSTATE_END));
-    return true;
 }
 
 static bool write_records(struct batch *batch, bool is_last, struct error *error)
 {
-    struct buffer *records = &batch->records;
-    bool is_written = batch->options->is_compressed
-                          ? write_compressed(batch, is_last)
-                          : fwrite(records->data, 1, records->size, batch->file) == records->size;
-    records->size = 0;
-    return is_written || fail(batch->path, error);
+    struct view records = buffer_view(&batch->records);
+    batch->records.size = 0;
+    return batch->options->is_compressed ? gzip_writer_add(&batch->gzip, records, is_last, error)
+                                         : write_bytes(batch, records, error);
 }
 
 bool batch_flush(struct batch *batch, struct buffer *messages, struct error *error)

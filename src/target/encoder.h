@@ -5,8 +5,8 @@
 
 struct encoder *encoder_new(bool compresses, bool encodes_base64, struct spool *out);
 
-/* `encoder` has this type to suit spill_read. */
-bool encoder_add(void *encoder, struct view bytes, struct error *error);
+/* `context` is the encoder, to suit spill_read. */
+bool encoder_add(void *context, struct view bytes, struct error *error);
 
 bool encoder_finish(struct encoder *encoder, struct error *error);
 
