@@ -139,15 +139,23 @@ static bool walk_folder(struct walk *walk, int descriptor, const struct ancestor
     return is_going;
 }
 
+int local_open_root(const struct store *store, struct error *error)
+{
+    int descriptor = open(store->root + strlen(SCHEME), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        error_write(error, ERROR_SYSTEM, "%s: cannot open the folder: %s; check the bucket setting",
+                    store->root, strerror(errno));
+    return descriptor;
+}
+
 static bool local_list(struct store *store, struct listing *listing, struct error *error)
 {
     listing->began = timestamp_now();
-    struct stat root;
-    int descriptor = open(store->root + strlen(SCHEME), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0 || fstat(descriptor, &root) != 0)
-        return error_set(error, ERROR_SYSTEM,
-                         "%s: cannot open the folder: %s; check the bucket setting", store->root,
-                         strerror(errno));
+    int descriptor = local_open_root(store, error);
+    if (descriptor < 0)
+        return false;
+    struct stat root = {0};
+    fstat(descriptor, &root); /* if that fails, so does the walk */
     struct walk walk = {.store = store, .listing = listing, .error = error};
     bool is_listed =
         walk_folder(&walk, descriptor, &(struct ancestor){root.st_dev, root.st_ino, 0});

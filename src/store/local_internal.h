@@ -8,6 +8,9 @@
 char *local_path(const struct store *store, const char *name);
 struct object local_object(const char *name, const struct stat *file);
 
+/* A descriptor of the store's own folder, or -1. */
+int local_open_root(const struct store *store, struct error *error);
+
 /* Whether that errno means that no file has the name. */
 bool local_is_missing(int cause);
 

@@ -40,6 +40,17 @@ static int open_parent(char *path, bool makes_folders)
     return folder;
 }
 
+/* A store that is not there is a mistake in the config, as a missing bucket is. */
+static bool fail_as_missing(const struct slot *slot, struct error *error)
+{
+    int root = local_open_root(slot->store, error);
+    if (root < 0)
+        return false;
+    close(root);
+    return error_set(error, ERROR_GONE, "%s%s: there is no such file", slot->store->root,
+                     slot->name);
+}
+
 bool slot_hold(struct slot *slot, const struct store *store, const char *name, bool makes_folders,
                struct error *error)
 {
@@ -54,7 +65,7 @@ bool slot_hold(struct slot *slot, const struct store *store, const char *name, b
     slot->folder = open_parent(path, makes_folders);
     free(path);
     if (slot->folder < 0 && !makes_folders && local_is_missing(errno))
-        return error_set(error, ERROR_GONE, "%s%s: there is no such file", store->root, name);
+        return fail_as_missing(slot, error);
     if (slot->folder < 0)
         return slot_fail(slot, error);
 

@@ -15,8 +15,8 @@ struct slot {
     int draft; /* the new file, once it is begun */
 };
 
-/* Waits for the lock. Without `makes_folders`, a folder that is missing is ERROR_GONE. Release the
- * slot after a failure too. */
+/* Waits for the lock. Without `makes_folders`, a missing folder within the store is ERROR_GONE.
+ * Release the slot after a failure too. */
 bool slot_hold(struct slot *slot, const struct store *store, const char *name, bool makes_folders,
                struct error *error);
 void slot_release(struct slot *slot);

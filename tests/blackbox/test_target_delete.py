@@ -92,3 +92,10 @@ def test_a_replaced_file_is_spared_when_the_tap_read_a_folder_below(tap, target,
     config = {"bucket": str(tmp_path), "mode": "delete", "object_name_field": "_sdc_file_path"}
     target.load(config, [read.stdout])
     assert folder.contents == {"kept": b"new"}
+
+
+def test_a_missing_folder_fails_the_run_as_a_missing_bucket_does(target, bucket, tmp_path):
+    for place in str(tmp_path / "absent"), "absent":
+        config = deleting(bucket) | {"bucket": place}
+        run = target.load(config, [record(name="a/b"), state(1)], expect=1)
+        assert "bucket" in run.error.split(";")[-1] and run.messages == []
