@@ -71,7 +71,11 @@ DOCUMENT_CURSOR = ROOT / "src" / "source" / "firestore" / "cursor.c"
 DOCUMENT_MUTATIONS = {
     "a write during the run lifts nothing": (" && is_older_than_run)", ")", "lost"),
     "the future lifts nothing": ("key->time > cursor->own.time", "false", "lost"),
-    "the floor stays a lookback behind": ("key->time - cursor->options.lookback", "key->time", "lost"),
+    "the floor stays a lookback behind": (
+        "key->time - cursor->options.lookback",
+        "key->time",
+        "lost",
+    ),
     "a sweep ends at its time": ("updated <= sweep->time &&", "", "lost"),
     "a sweep ends within a tie": ("order ? order < 0 :", "true ? order <= 0 :", "lost"),
     "ties at the floor are remembered": ("rank >= cursor->", "rank > cursor->", "repeated"),
