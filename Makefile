@@ -13,7 +13,8 @@ PKG_CONFIG ?= pkg-config
 LIBRARIES := $(shell awk '$$1 == "build" && $$3 == "library" { print $$4 }' scripts/packages.txt)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla
 C_DIALECT := -std=c11 $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
-CXX_DIALECT := -std=c++17 $(WARNINGS)
+# Snappy is often built without type information, which a class derived from its own would need.
+CXX_DIALECT := -std=c++17 -fno-rtti $(WARNINGS)
 PROJECT_CPPFLAGS := -Isrc -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DTAP_VERSION='"$(VERSION)"' \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
 PROJECT_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lbz2 -lstdc++ -lm -pthread

@@ -9,9 +9,11 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "io/codec_stream.h"
+#include "io/snappy_pieces.h"
 
 /* Snappy's densest element copies 64 bytes for 3. */
 #define SNAPPY_MOST_GROWTH 22
+#define SNAPPY_LENGTH_BYTES 5
 
 /* Fills at most `room` bytes of `out`, which has them; STEP_DEFERRED if they are too few. */
 typedef enum step attempt_function(struct inflater *inflater, struct view stored, size_t room,
@@ -75,29 +77,78 @@ static enum step inflate_by_attempts(attempt_function *attempt, struct inflater 
     }
 }
 
-static enum step inflate_snappy(struct view stored, size_t most, struct buffer *out,
-                                struct error *error)
+static enum step refuse_snappy(struct error *error)
 {
-    size_t size;
-    if (snappy_uncompressed_length(stored.data, stored.size, &size) == SNAPPY_OK &&
-        size / SNAPPY_MOST_GROWTH <= stored.size) {
-        if (size > most)
-            return STEP_DEFERRED;
-        char *plain = buffer_reserve(out, size);
-        if (snappy_uncompress(stored.data, stored.size, plain, &size) == SNAPPY_OK) {
-            out->size = size;
-            return STEP_ITEM;
-        }
-    }
     error_write(error, ERROR_DATA, "the snappy data is damaged");
     return STEP_FAILED;
 }
 
-static enum step inflate_stream(enum codec codec, struct view stored, size_t most,
+/* Makes `out` as large as the data's start declares. */
+static enum step size_for_snappy(struct view start, size_t stored_size, size_t most,
+                                 struct buffer *out, struct error *error)
+{
+    size_t size;
+    if (snappy_uncompressed_length(start.data, start.size, &size) != SNAPPY_OK ||
+        size / SNAPPY_MOST_GROWTH > stored_size)
+        return refuse_snappy(error);
+    if (size > most)
+        return STEP_DEFERRED;
+    buffer_reserve(out, size);
+    out->size = size;
+    return STEP_ITEM;
+}
+
+static enum step inflate_snappy(struct view stored, size_t most, struct buffer *out,
+                                struct error *error)
+{
+    enum step step = size_for_snappy(stored, stored.size, most, out, error);
+    if (step == STEP_ITEM &&
+        snappy_uncompress(stored.data, stored.size, out->data, &out->size) != SNAPPY_OK)
+        return refuse_snappy(error);
+    return step;
+}
+
+struct snappy_input {
+    struct input *stored;
+    struct error *error;
+    bool has_failed;
+};
+
+static const char *peek_snappy(void *context, size_t *size)
+{
+    struct snappy_input *input = context;
+    struct view bytes = {0};
+    input->has_failed = input->has_failed || !input_peek(input->stored, 1, &bytes, input->error);
+    *size = bytes.size;
+    return bytes.data;
+}
+
+static void consume_snappy(void *context, size_t count)
+{
+    input_consume(((struct snappy_input *)context)->stored, count);
+}
+
+static enum step inflate_snappy_input(struct input *stored, size_t stored_size, size_t most,
+                                      struct buffer *out, struct error *error)
+{
+    struct view start;
+    if (!input_peek(stored, SNAPPY_LENGTH_BYTES, &start, error))
+        return STEP_FAILED;
+    enum step step = size_for_snappy(start, stored_size, most, out, error);
+    if (step != STEP_ITEM)
+        return step;
+    struct snappy_input input = {.stored = stored, .error = error};
+    struct snappy_pieces pieces = {stored_size, &input, peek_snappy, consume_snappy};
+    bool is_whole = snappy_pieces_inflate(pieces, out->data);
+    if (input.has_failed)
+        return STEP_FAILED;
+    return is_whole ? STEP_ITEM : refuse_snappy(error);
+}
+
+static enum step inflate_stream(enum codec codec, struct input *stored, size_t most,
                                 struct buffer *out, struct error *error)
 {
-    struct input input = input_of_bytes(stored);
-    struct codec_stream *stream = codec_stream_new(codec, &input);
+    struct codec_stream *stream = codec_stream_new(codec, stored);
     enum step step = STEP_DEFERRED;
     while (step == STEP_DEFERRED && out->size <= most) {
         size_t before = out->size;
@@ -108,8 +159,23 @@ static enum step inflate_stream(enum codec codec, struct view stored, size_t mos
             step = STEP_ITEM;
     }
     codec_stream_free(stream);
-    input_release(&input);
     return step;
+}
+
+enum step codec_inflate_input(enum codec codec, struct input *stored, size_t stored_size,
+                              size_t most, struct buffer *out, struct error *error)
+{
+    out->size = 0;
+    switch (codec) {
+    case CODEC_NONE:
+        if (stored_size > most)
+            return STEP_DEFERRED;
+        return input_read(stored, stored_size, out, error) ? STEP_ITEM : STEP_FAILED;
+    case CODEC_SNAPPY:
+        return inflate_snappy_input(stored, stored_size, most, out, error);
+    default:
+        return inflate_stream(codec, stored, most, out, error);
+    }
 }
 
 enum step codec_inflate(struct inflater *inflater, enum codec codec, struct view stored,
@@ -117,19 +183,18 @@ enum step codec_inflate(struct inflater *inflater, enum codec codec, struct view
 {
     out->size = 0;
     switch (codec) {
-    case CODEC_NONE:
-        if (stored.size > most)
-            return STEP_DEFERRED;
-        buffer_append(out, stored);
-        return STEP_ITEM;
     case CODEC_DEFLATE:
         return inflate_by_attempts(attempt_deflate, inflater, stored, most, out, error);
     case CODEC_ZSTD:
         return inflate_by_attempts(attempt_zstd, inflater, stored, most, out, error);
     case CODEC_SNAPPY:
         return inflate_snappy(stored, most, out, error);
-    default:
-        return inflate_stream(codec, stored, most, out, error);
+    default: {
+        struct input input = input_of_bytes(stored);
+        enum step step = codec_inflate_input(codec, &input, stored.size, most, out, error);
+        input_release(&input);
+        return step;
+    }
     }
 }
 

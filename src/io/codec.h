@@ -1,8 +1,9 @@
-/* Undoes the compression of one block that is whole in memory. */
+/* Undoes the compression of one block. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "io/input.h"
 
 enum codec {
     CODEC_NONE,
@@ -25,5 +26,10 @@ struct inflater {
  * `most` and the stored size are below 4 GiB. */
 enum step codec_inflate(struct inflater *inflater, enum codec codec, struct view stored,
                         size_t most, struct buffer *out, struct error *error);
+
+/* The same for all of `stored`, which is `stored_size` bytes that need not be in memory at once.
+ * It does not take CODEC_DEFLATE. */
+enum step codec_inflate_input(enum codec codec, struct input *stored, size_t stored_size,
+                              size_t most, struct buffer *out, struct error *error);
 
 void inflater_free(struct inflater *inflater);

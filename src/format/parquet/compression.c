@@ -87,6 +87,15 @@ bool parquet_check_codec(int64_t codec, size_t stored_size, size_t size, struct 
                    stored_size, codecs[codec].name, size);
 }
 
+static bool check_size(const struct page_codec *used, enum step step, const struct buffer *out,
+                       size_t size, struct error *error)
+{
+    if (step == STEP_FAILED)
+        return false;
+    return (step == STEP_ITEM && out->size == size) ||
+           damaged(error, "the %s data is damaged (it is not of its declared size)", used->name);
+}
+
 bool parquet_inflate(struct inflater *inflater, int64_t codec, struct view stored, size_t size,
                      struct buffer *out, struct error *error)
 {
@@ -99,8 +108,18 @@ bool parquet_inflate(struct inflater *inflater, int64_t codec, struct view store
                damaged(error, "the %s data is damaged", used->name);
     }
     enum step step = codec_inflate(inflater, used->common, stored, size, out, error);
-    if (step == STEP_FAILED)
-        return false;
-    return (step == STEP_ITEM && out->size == size) ||
-           damaged(error, "the %s data is damaged (it is not of its declared size)", used->name);
+    return check_size(used, step, out, size, error);
+}
+
+bool parquet_inflates_input(int64_t codec)
+{
+    return !codecs[codec].inflate;
+}
+
+bool parquet_inflate_input(int64_t codec, struct input *stored, size_t stored_size, size_t size,
+                           struct buffer *out, struct error *error)
+{
+    const struct page_codec *used = &codecs[codec];
+    enum step step = codec_inflate_input(used->common, stored, stored_size, size, out, error);
+    return check_size(used, step, out, size, error);
 }

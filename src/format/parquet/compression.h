@@ -11,3 +11,8 @@ bool parquet_check_codec(int64_t codec, size_t stored_size, size_t size, struct 
 /* Fills `out`, which is empty and has room, with exactly `size` bytes. */
 bool parquet_inflate(struct inflater *inflater, int64_t codec, struct view stored, size_t size,
                      struct buffer *out, struct error *error);
+
+/* The same from `stored_size` bytes that need not be in memory at once, for these codecs. */
+bool parquet_inflates_input(int64_t codec);
+bool parquet_inflate_input(int64_t codec, struct input *stored, size_t stored_size, size_t size,
+                           struct buffer *out, struct error *error);

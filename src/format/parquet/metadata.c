@@ -344,3 +344,14 @@ bool parquet_read_page_header(struct thrift *thrift, struct page_header *header)
                      "its %zu bytes are past the limit of %zu MiB for a page; write smaller pages",
                      size, LIMIT_BLOCK_BYTES / MIB);
 }
+
+size_t page_levels_size(const struct page_header *header)
+{
+    return (size_t)header->repetition_size + header->definition_size;
+}
+
+bool page_check_checksum(const struct page_header *header, uint32_t checksum, struct error *error)
+{
+    return header->checksum == ABSENT || checksum == (uint32_t)header->checksum ||
+           damaged(error, "it is damaged: its checksum is wrong");
+}

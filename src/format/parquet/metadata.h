@@ -111,5 +111,10 @@ bool parquet_read_group(struct thrift *thrift, struct column_chunk *chunks, size
 /* The page's sizes are within the file and the limits. */
 bool parquet_read_page_header(struct thrift *thrift, struct page_header *header);
 
+size_t page_levels_size(const struct page_header *header);
+
+/* `checksum` is the CRC-32 of the page as stored. */
+bool page_check_checksum(const struct page_header *header, uint32_t checksum, struct error *error);
+
 /* Says what an error of `kind` ERROR_DATA is about: "<part> is damaged: <cause>". */
 bool parquet_blame(struct error *error, const char *part);

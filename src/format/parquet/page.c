@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "format/parquet/large_page.h"
 #include "format/parquet/spill.h"
 
 /* A mapping costs about this much memory anyway. */
@@ -14,11 +15,6 @@ bool page_blame(const struct leaf *leaf, uint64_t offset, struct error *error)
 {
     return error_is_bad_content(error) &&
            error_prefix(error, "column \"%s\", page at byte %" PRIu64, leaf->path, offset);
-}
-
-static size_t size_of_levels(const struct page *page)
-{
-    return (size_t)page->header.repetition_size + page->header.definition_size;
 }
 
 /* With room for the padding and no more: a buffer that grew by itself could take double. */
@@ -37,10 +33,11 @@ static bool inflate_page(struct page *page, struct inflater *inflater, struct er
 {
     const struct page_header *header = &page->header;
     struct view stored = buffer_view(&page->bytes);
-    if (header->checksum != ABSENT && crc32_gzip_refl(0, (const unsigned char *)stored.data,
-                                                      stored.size) != (uint32_t)header->checksum)
-        return damaged(error, "it is damaged: its checksum is wrong");
-    struct view levels = {stored.data, size_of_levels(page)};
+    if (header->checksum != ABSENT &&
+        !page_check_checksum(
+            header, crc32_gzip_refl(0, (const unsigned char *)stored.data, stored.size), error))
+        return false;
+    struct view levels = {stored.data, page_levels_size(header)};
     if (page->codec == UNCOMPRESSED && levels.size == 0)
         return true;
 
@@ -75,7 +72,7 @@ static bool open_page(struct page *page, struct inflater *inflater, bool spills,
                       struct error *error)
 {
     const struct page_header *header = &page->header;
-    if (!inflate_page(page, inflater, error))
+    if (!page->was_read_plain && !inflate_page(page, inflater, error))
         return false;
     if (header->type != PAGE_DICTIONARY)
         return page_cursor_open(&page->start, header, settle(page, spills), page->leaf,
@@ -117,11 +114,25 @@ static void prepare_once(struct page *page, struct inflater *inflater, bool spil
         spill_evict(page->spilled);
 }
 
+static bool read_bytes(struct page *page, struct random_input *input, uint64_t offset,
+                       struct error *error)
+{
+    const struct page_header *header = &page->header;
+    size_t size = page->was_read_plain ? header->plain_size : header->stored_size;
+    page->bytes = new_bytes(size);
+    bool is_read = page->was_read_plain
+                       ? large_page_inflate(header, page->codec, input, offset, &page->bytes, error)
+                       : size == 0 || input->read(input, offset, size, &page->bytes, error);
+    if (is_read)
+        pad(&page->bytes);
+    return is_read;
+}
+
 struct page *page_read(const struct page *draft, struct random_input *input, uint64_t offset,
                        struct inflater *inflater, struct error *error)
 {
     const struct page_header *header = &draft->header;
-    size_t levels = size_of_levels(draft);
+    size_t levels = page_levels_size(header);
     if (!parquet_check_codec(draft->codec, header->stored_size - levels,
                              header->plain_size - levels, error))
         return NULL;
@@ -131,19 +142,18 @@ struct page *page_read(const struct page *draft, struct random_input *input, uin
     page_hold(page->dictionary_page);
     pthread_mutex_init(&page->preparing, NULL);
     pthread_mutex_init(&page->walking, NULL);
-    page->bytes = new_bytes(header->stored_size);
-    if (header->stored_size &&
-        !input->read(input, offset, header->stored_size, &page->bytes, error)) {
-        page_release(page);
-        return NULL;
-    }
-    pad(&page->bytes);
 
     size_t size = size_max(header->plain_size, header->stored_size);
     size_t text_size = (size_t)header->entries * RENDERED_ENTRY_BYTES;
     page->is_worth_rendering &= page_budget_used() + size + text_size <= PAGE_BUDGET / 2;
     set_budgeted(page, size + (page->is_worth_rendering ? text_size : 0));
-    if (page_budget_used() > PAGE_BUDGET && size >= LEAST_SPILLED_BYTES)
+    bool spills = page_budget_used() > PAGE_BUDGET && size >= LEAST_SPILLED_BYTES;
+    page->was_read_plain = spills && is_large_page(header, page->codec);
+    if (!read_bytes(page, input, offset, error)) {
+        page_release(page);
+        return NULL;
+    }
+    if (spills)
         prepare_once(page, inflater, true);
     return page;
 }

@@ -33,6 +33,7 @@ struct page {
 
     pthread_mutex_t preparing; /* guards these, which never change once it is prepared */
     bool is_prepared;
+    bool was_read_plain; /* as a large page is */
     char *failure;
     enum error_kind failure_kind;
     struct buffer bytes; /* stored, then plain */
