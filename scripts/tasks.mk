@@ -94,7 +94,7 @@ coverage:
 	$(call need,coverage)
 	@[ ! -d $(BUILD)/coverage ] || find $(BUILD)/coverage -name '*.gcda' -delete
 	@TAP_SANITIZER=coverage $(MAKE) --no-print-directory test BUILD=$(BUILD)/coverage \
-		CFLAGS="-O1 --coverage"
+		CFLAGS="-O1 --coverage -fprofile-update=atomic"
 	gcovr --filter src/ --gcov-ignore-parse-errors --print-summary $(BUILD)/coverage
 
 FUZZ ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))

@@ -1,3 +1,6 @@
+import glob
+import os
+
 import pytest
 
 from support.bucket import Bucket
@@ -10,3 +13,12 @@ from support.runner import runner  # noqa: F401
 def bucket():
     with Bucket() as server:
         yield server
+
+
+@pytest.fixture
+def fast_clock():
+    """Makes 30 seconds pass in 30 ms."""
+    if os.environ.get("TAP_SANITIZER") in ("address", "thread"):
+        pytest.skip("libfaketime and the sanitizers both replace the clock")
+    [library] = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
+    return {"LD_PRELOAD": library, "FAKETIME": "+0 x1000"}

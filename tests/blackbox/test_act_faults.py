@@ -206,6 +206,24 @@ def test_a_local_file_that_grows_but_keeps_its_time_survives(tap, folder, action
     assert folder.contents == {"in/a": b"1\n2\n"}
 
 
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (faults.document({"rewriteToken": "t", "totalBytesRewritten": "1"}), "got no further"),
+        (faults.document({"done": True}), "endpoint"),
+        (faults.status(404), "though the object is there"),
+        (faults.status(412), "412|came and went"),
+    ],
+)
+def test_a_copy_that_is_never_confirmed_leaves_the_source(tap, bucket, fault, cause):
+    bucket.put("in/a", b"a\n")
+    config = config_of(bucket, table(after_read=MOVE), max_retries=1)
+    state = tap.run(config).state
+    bucket.always("rewrite", faults.unapplied(fault))
+    assert re.search(cause, tap.run(config, "act", state=state, expect=1).stderr)
+    assert bucket.contents == {"in/a": b"a\n"}
+
+
 def test_a_missing_role_is_named_and_the_source_stays(tap, bucket):
     bucket.put("in/a", b"1\n")
     bucket.sibling("other").writers = set()

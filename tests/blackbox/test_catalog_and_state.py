@@ -90,6 +90,8 @@ def test_the_metadata_of_a_catalog_wins_over_its_stream_fields(tap, config, cata
         ({"streams": [{"stream": "a", "metadata": {}}]}, "metadata"),
         ({"streams": [{"stream": "a", "selected": 1}]}, "true or false"),
         ({"streams": [{"stream": "a", "key_properties": ["nope"]}]}, 'no column "nope"'),
+        ({"streams": [{"stream": "a", "key_properties": "id"}]}, "list of column names"),
+        ({"streams": [{"stream": "a", "replication_method": "DAILY"}]}, "INCREMENTAL or FULL"),
         (b"{", "not valid JSON"),
     ],
 )
@@ -138,3 +140,66 @@ def test_the_incoming_state_comes_just_before_the_first_record(tap, config, fold
     kinds = [message["type"] for message in run.messages]
     assert kinds == ["SCHEMA", "SCHEMA", "STATE", "RECORD", "STATE"]
     assert run.states[0] == state
+
+
+def test_a_column_is_selected_by_true_or_false(tap, config, catalog):
+    metadata(catalog, "id")["selected"] = "maybe"
+    assert "column id" in tap.run(config, catalog=catalog, expect=2).error
+
+
+def test_what_a_catalog_asks_in_vain_is_reported(tap, config, catalog):
+    metadata(catalog)["replication-key"] = "id"
+    catalog["streams"].append(catalog["streams"][1] | {"stream": "c", "tap_stream_id": "c"})
+    run = tap.run(config, catalog=catalog)
+    assert 'replication key "id" is not used' in run.stderr
+    assert "stream c is not in the config" in run.stderr
+    assert len(run.records) == len(run.warnings) == 2
+
+
+def test_a_catalog_that_selects_nothing_is_reported(tap, config, catalog):
+    for stream in 0, 1:
+        metadata(catalog, stream=stream)["selected"] = False
+    run = tap.run(config, catalog=catalog)
+    assert (run.records, run.warnings) == ([], ["WARNING the catalog selects no table"])
+    error = tap.run(config, "preview", "--table", "a", catalog=catalog, expect=2).error
+    assert "the catalog does not select a" in error
+
+
+@pytest.fixture
+def logged(tap, folder):
+    """A config with a file log, and its catalog."""
+    folder.put("a.avro", pubsub_file([{}]))
+    config = folder.config(file_log=True)
+    return config, tap.run(config, "--discover").json
+
+
+def test_a_catalog_shapes_the_file_log(tap, logged):
+    config, catalog = logged
+    for column in "size", "time", "bad_records", "error":
+        metadata(catalog, column, stream=1)["selected"] = False
+    metadata(catalog, stream=1)["table-key-properties"] = ["path", "generation", "outcome"]
+    run = tap.run(config, catalog=catalog)
+    schema = run.of_type("SCHEMA")[1]
+    [row] = run.records_of("events_files")
+    assert list(row) == list(schema["schema"]["properties"])
+    assert list(row) == ["path", "generation", "rows", "outcome"]
+    assert schema["key_properties"] == ["path", "generation", "outcome"]
+
+
+def test_the_file_log_is_selected_apart_but_needs_its_table(tap, logged):
+    config, catalog = logged
+    metadata(catalog, stream=1)["selected"] = False
+    run = tap.run(config, catalog=catalog)
+    assert {message.get("stream") for message in run.messages} == {"events", None}
+    metadata(catalog, stream=0)["selected"] = False
+    metadata(catalog, stream=1)["selected"] = True
+    run = tap.run(config, catalog=catalog)
+    assert run.records == [] and "events, which is not selected" in run.warnings[0]
+
+
+@pytest.mark.parametrize(("key", "cause"), [("error", "mostly null"), ("name", 'no column "name"')])
+def test_a_wrong_key_for_the_file_log_is_refused(tap, logged, key, cause):
+    config, catalog = logged
+    metadata(catalog, stream=1)["table-key-properties"] = [key]
+    run = tap.run(config, catalog=catalog, expect=2)
+    assert "events_files" in run.error and cause in run.error

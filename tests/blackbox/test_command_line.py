@@ -28,6 +28,19 @@ def test_version_and_help_need_no_config(tap):
         (["init", "a.csv", "b.csv"], "init takes one place"),
         (["-c", "x", "--discover", "--test"], "only one of"),
         (["-c", "x", "--skipped"], "--skipped does not go with a sync"),
+        (["-c", "x", "-s", "a", "-s", "b"], "--state is given twice"),
+        (["-c", "x"] * 100, "--config is given more than"),
+        (["--about", "--format", "yaml"], "--format must be text, json or"),
+        (["list", "-c", "x", "--format", "markdown"], "text or json for list"),
+        (["preview", "-c", "x", "--rows", "0"], "--rows must be from 1 to"),
+        (["preview", "-c", "x", "--rows", "5k"], "--rows must be from 1 to"),
+        (["init"], "init needs a place"),
+        (["act", "-c", "x"], "act needs the --state"),
+        (["reset", "-c", "x", "--skipped"], "--skipped needs the --state"),
+        (["reset", "-c", "x", "--skipped", "--new-files-only"], "only one of --new-files-only"),
+        (["run", "-c", "x", "--", "target"], "run needs --state-uri"),
+        (["run", "-c", "x", "--state-uri", "s", "--"], "run needs a target after --"),
+        (["run", "-c", "x", "--state-uri", "s", "target"], 'put -- before the target, "target"'),
         (["-c", "missing.json"], "missing.json: cannot read it"),
         (["-c", '{"credentials_json": "SECRET"}'], "path of a file"),
     ],
@@ -63,6 +76,7 @@ def test_a_later_config_replaces_top_level_keys(tap, folder):
         ({"bucket": "s3://b"}, {}, "bucket must be a Cloud Storage bucket"),
         ({"bucket": "b?x=1"}, {}, "bucket must be a Cloud Storage bucket"),
         ({"tables": []}, {}, "tables is an empty list"),
+        ({"tables": None}, {}, "tables is missing"),
         ({"tables": [{"name": "a"}, {"name": "a"}]}, {}, "two streams are named a"),
         ({"tables": [{"name": "a_files"}, {"name": "a", "file_log": True}]}, {}, "named a_files"),
         ({"paralel_downloads": 4}, {}, "the nearest is parallel_downloads"),
@@ -90,6 +104,10 @@ def test_a_later_config_replaces_top_level_keys(tap, folder):
         ({}, {"promoted_columns": {"xmin": "$.a"}}, "PostgreSQL"),
         ({}, {"promoted_columns": {"id": "id"}}, "must start with $"),
         ({}, {"promoted_columns": {"id": "$.a-b"}}, "at character 4"),
+        ({}, {"promoted_columns": {"id": "$" + ".a" * 513}}, "limit of 512 levels"),
+        ({}, {"promoted_columns": {"id": "$[?(@.a]"}}, "parenthesis is not closed"),
+        ({}, {"promoted_columns": {"id": f"$[?{'(' * 65}@{')' * 65}]"}}, "limit of 64 levels"),
+        ({}, {"promoted_columns": {f"c{n}": "$.a" for n in range(10_000)}}, "10,000 columns"),
         ({}, {"primary_keys": ["id"]}, 'no column "id"; choose among _sdc_file_path'),
         ({}, {"primary_keys": ["payload", "payload"]}, "twice"),
     ],
@@ -152,3 +170,10 @@ def test_a_name_cannot_forge_a_log_line_or_steer_a_terminal(tap, folder):
     folder.put("a\nINFO forged\x1b[2J\x9b", b"not Avro")
     run = tap.run(folder.config(), expect=1)
     assert r"a\x0aINFO forged\x1b[2J\xc2\x9b" in run.error
+
+
+@pytest.mark.parametrize("command", ["list", "preview", "reset"])
+def test_an_unknown_table_is_refused(tap, folder, command):
+    run = tap.run(folder.config(), command, "--table", "evnets", expect=2)
+    assert "evnets" in run.error and "events" in run.error
+    assert run.stdout == b""

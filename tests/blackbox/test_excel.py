@@ -74,6 +74,7 @@ NUMBERS = [
     ("0.0000144676", "mm:ss.000", "00:00:01.250"),
     ("1.5", 46, "PT36H0M0S"),
     ("-0.0625", "[mm]:ss", "-PT1H30M0S"),
+    ("1.0000144676", "[h]:mm:ss.000", "PT24H0M1.250S"),
     ("0", 14, "0"),
     ("1", 14, "1900-01-01"),
     ("59", 14, "1900-02-28"),
@@ -113,8 +114,23 @@ def test_kinds_of_cell(read):
         '<c t="d" s="1"><v>2026-01-02T00:00:00Z</v></c>': "2026-01-02",
         '<c t="d"><v>2026-01-02T03:04:04.99999997</v></c>': "2026-01-02T03:04:05",
         '<c t="d"><v>03:04:05.500</v></c>': "03:04:05.500",
+        '<c t="d"><v>soon</v></c>': "soon",
+        "<c><v>12 kg</v></c>": "12 kg",
     }
     assert column_of(read, cases, strings=strings, formats=[14]) == list(cases.values())
+
+
+def test_columns_past_z_are_named_as_excel_names_them(read):
+    run = read(by_openpyxl({"s": [[f"c{n}" for n in range(28)], [1] * 27 + ["=A2"]]}))
+    assert "AB2 has a formula" in run.records[0]["_sdc_record_error"]
+
+
+def test_an_xls_too_large_for_the_table_in_its_header(read):
+    """That lists 109 sectors of the table, which reach 6.8 MiB."""
+    rows = [[f"{n:05}" * 2000] for n in range(800)]
+    content = by_xlwt({"s": [["v"], *rows]})
+    assert struct.unpack_from("<I", content, 72)[0] > 0
+    assert [[row["v"]] for row in read(content).payloads] == rows
 
 
 def test_a_formula_with_no_saved_result_is_a_bad_record(read):
@@ -327,6 +343,9 @@ REFUSALS = [
     ("id\tname\n".encode("utf-16"), "set file_format to csv"),
     (b"<html><body><table>", "HTML"),
     (b'<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet">', "XML Spreadsheet 2003"),
+    (b'<?xml version="1.0"?><orders/>', "set file_format to xml"),
+    (record(0x09, b"\0\0\x10\0"), "Excel 95 or earlier"),
+    (b"%PDF-1.7\n\0\0\1", "not an xlsx or xls workbook"),
     (OFFICE | {"_rels/.rels": relationships(officeDocument="xl/workbook.bin")}, "xlsb"),
     (OFFICE | {"word/document.xml": "<document/>"}, "no workbook in it"),
     ({"mimetype": "", "META-INF/manifest.xml": "<m/>"}, "ods"),

@@ -151,6 +151,18 @@ def test_a_version_is_activated_only_after_a_whole_refresh(tap, firestore):
     assert not tap.run(config, expect=1).of_type("ACTIVATE_VERSION")
 
 
+def test_an_empty_database_is_reported(tap, firestore):
+    run = tap.run(firestore.config())
+    assert run.records == [] and "has no collection" in run.warnings[0]
+
+
+def test_an_empty_collection_activates_no_version(tap, firestore):
+    run = tap.run(
+        firestore.config({"emit_activate_version_messages": True}, collections=["orders"])
+    )
+    assert not run.of_type("ACTIVATE_VERSION") and "there was nothing to read" in run.stderr
+
+
 def test_run_keeps_the_state(tap, orders, firestore):
     (tap.folder / "config.json").write_text(json.dumps(orders.config))
     command = ["run", "--config", "config.json", "--state-uri", "saved.json"]

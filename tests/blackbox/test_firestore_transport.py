@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+import time
 from datetime import timedelta
 
 import pytest
@@ -151,6 +152,8 @@ def test_a_missing_index_shows_the_whole_link(orders, firestore):
             "enable the Firestore",
         ),
         (refused(403, "Request had insufficient authentication scopes."), "auth/datastore"),
+        (refused(403, "No serviceusage.services.use permission"), "serviceUsageConsumer"),
+        (refused(400, "Invalid argument."), "check the settings under firestore"),
     ],
 )
 def test_a_refusal_names_its_remedy_and_is_not_retried(orders, firestore, fault, words):
@@ -159,6 +162,29 @@ def test_a_refusal_names_its_remedy_and_is_not_retried(orders, firestore, fault,
     orders.sync(expect=1)
     assert "orders: HTTP 40" in orders.run.error and words in orders.run.error
     assert len(firestore.requests) == 1
+
+
+def test_a_401_says_whether_credentials_were_sent(orders, firestore):
+    firestore.on("runQuery", lambda request: refused(401))
+    orders.sync(expect=1)
+    assert "new tokens are refused too" in orders.run.error
+    orders.top = {"auth": "anonymous", "credentials_json": None}
+    orders.sync(expect=1)
+    assert "no credentials were sent" in orders.run.error
+
+
+def test_a_long_read_has_checkpoints_to_resume_from(tap, orders, firestore, fast_clock):
+    names = fill(firestore, 1300, at=START)
+    orders.top["stall_timeout"] = "24h"
+    firestore.on("runQuery", lambda request: time.sleep(0.05))  # 50 seconds to the tap
+    assert orders.sync(env=fast_clock) == names
+    assert "documents so far" in orders.run.stderr
+    messages = orders.run.messages
+    checkpoints = [n for n, message in enumerate(messages[:-1]) if message["type"] == "STATE"][1:]
+    assert checkpoints
+    for n in checkpoints:
+        sent = [message["record"]["id"] for message in messages[:n] if "record" in message]
+        assert sent + ids(tap.run(orders.config, state=messages[n]["value"])) == names
 
 
 def test_an_unknown_database(tap, firestore):

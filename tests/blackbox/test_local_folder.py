@@ -5,6 +5,7 @@ import os
 import pytest
 
 from support.events import Folder, pubsub_file
+from support.tap import Run
 
 
 @pytest.mark.parametrize(
@@ -50,3 +51,18 @@ def test_a_missing_folder_fails_even_when_empty_is_allowed(tap, folder):
 def test_an_object_name_cannot_leave_the_folder(tap, folder, tmp_path):
     (tmp_path / "outside").write_bytes(pubsub_file([{}]))
     assert tap.run(folder.config(objects=["../outside"]), expect=1).records == []
+
+
+def test_a_file_that_changes_after_the_listing_waits_for_the_next_run(tap, folder):
+    """The first file is more than the tap reads ahead, so it waits there for the pipe."""
+    folder.put("a.jsonl", (b'"%s"\n' % (b"x" * 100_000)) * 1000)
+    folder.put("b.jsonl", b'"old"\n')
+    config = folder.config({"parallel_downloads": 1}, file_format="json", schema_mode="raw")
+    with tap.start(config, bufsize=0) as process:
+        first = b"".join(process.stdout.readline() for _ in range(2))  # SCHEMA, then STATE
+        folder.put("b.jsonl", b'"newer"\n')
+        stdout, stderr = process.communicate(timeout=120)
+    run = Run(process.returncode, first + stdout, stderr.decode())
+    assert (run.code, run.file_names) == (0, ["a.jsonl"])
+    assert "b.jsonl: the file changed after it was listed" in run.stderr
+    assert tap.run(config, state=run.state).payloads == ["newer"]

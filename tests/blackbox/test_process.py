@@ -138,15 +138,6 @@ def test_a_signal_does_not_wait_for_a_stalled_download(tap, bucket):
     assert run.file_names + tap.run(config, state=run.state).file_names == list(bucket.objects)
 
 
-@pytest.fixture
-def fast_clock():
-    """Makes 30 seconds pass in 30 ms."""
-    if os.environ.get("TAP_SANITIZER"):
-        pytest.skip("libfaketime and the sanitizers both replace the clock")
-    [library] = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
-    return {"LD_PRELOAD": library, "FAKETIME": "+0 x1000"}
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_after_a_kill_every_checkpoint_is_safe_to_resume_from(tap, config, fast_clock, seed):
     chance = random.Random(seed)

@@ -128,6 +128,13 @@ def test_a_first_run_that_could_not_store_loads_nothing(runner, bucket, states, 
     assert runner.starts == []
 
 
+def test_a_state_that_cannot_be_fetched_is_not_taken_for_none(runner, bucket, states):
+    runner(bucket.config())
+    bucket.always("download", faults.status(403), name="tap/events.json")
+    assert "state" in runner(bucket.config(), expect=1).error
+    assert (runner.files, len(runner.starts)) == (["a"], 1)
+
+
 def test_a_lost_reply_is_not_taken_for_a_rival(runner, bucket, states):
     runner(bucket.config())
     bucket.inject("upload", faults.lost())

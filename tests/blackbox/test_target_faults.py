@@ -1,6 +1,7 @@
 """target-gcs-files when requests fail, when it is killed, and when its input is large."""
 
 import gzip
+import json
 import os
 import random
 import re
@@ -15,6 +16,7 @@ from support import faults
 from support.bucket import Bucket
 from support.bucket_writes import QUANTUM
 from support.locks import await_worker, locked
+from support.loopback import json_reply
 from support.target import files, lines, record, rows, settings, state
 
 MIB = 1 << 20
@@ -138,6 +140,33 @@ def test_a_resumable_upload_survives(target, bucket, trouble):
     assert "upload_id" not in run.stderr
 
 
+@pytest.mark.parametrize(
+    ("kind", "changes"),
+    [("session", {"Location": None}), ("chunk", {"Range": f"bytes=0-{100 * MIB}"})],
+)
+def test_a_session_that_makes_no_sense_is_begun_again(target, bucket, kind, changes):
+    bucket.inject(kind, faults.headers(changes))
+    target.load(settings(bucket), map(record, LARGE))
+    assert list(bucket.contents.values()) == [lines(LARGE)]
+    assert len(bucket.requests_of("session")) == 2
+
+
+def test_a_gateway_that_stores_other_bytes_gets_no_state(target, bucket):
+    def shorten(reply):
+        return json_reply(json.loads(reply.body) | {"size": "1"})
+
+    bucket.inject("upload", shorten)
+    run = target.load(settings(bucket), [record(), state(1)], expect=1)
+    assert "stored other bytes than were sent" in run.error and run.messages == []
+
+
+def test_a_name_that_another_program_takes_first_is_not_replaced(target, bucket):
+    bucket.on("upload", lambda request: bucket.put(request.name, b"theirs") and None)
+    run = target.load(settings(bucket), [record(), state(1)], expect=1)
+    assert "another program made it first" in run.error and run.messages == []
+    assert list(bucket.contents.values()) == [b"theirs"]
+
+
 def test_a_small_upload_that_is_damaged_on_the_way_is_sent_again(target, bucket):
     steps = [damage]
     bucket.on("upload", lambda request: steps and steps.pop()(request) or None)
@@ -189,6 +218,14 @@ def test_a_full_disk_leaves_no_file_and_no_state(target, tmp_path):
     assert (run.messages, list((tmp_path / "out/events").iterdir())) == ([], [])
 
 
+def test_a_file_in_the_way_of_a_folder_is_named_and_kept(target, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/events").write_bytes(b"mine")
+    run = target.load({"bucket": str(tmp_path / "out")}, [record(), state(1)], expect=1)
+    assert "out/events/" in run.error and "Not a directory" in run.error
+    assert (run.messages, files(tmp_path / "out")) == ([], {"events": b"mine"})
+
+
 def test_ten_thousand_open_names_fit_in_memory(target, tmp_path):
     """More than the limit goes in, so most of it has to wait on disk. Storing every name would take
     too long, so the first few are filled, which sends them."""
@@ -211,8 +248,8 @@ def test_ten_thousand_open_names_fit_in_memory(target, tmp_path):
     process.stdin.flush()
     assert process.stdout.readline() == b"1\n"
     status = Path(f"/proc/{process.pid}/status").read_text()
-    process.kill()
-    target.finish(process)
+    process.terminate()
+    assert target.finish(process).code == 143
 
     assert is_sanitized or int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 < 256 * MIB
     assert len(list(out.iterdir())) == len(filled)

@@ -102,3 +102,12 @@ def test_the_configs_in_the_docs_run(target, bucket, text):
         assert written == [b"{}"]
     else:
         assert list(map(rows, written)) == [[row]]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("guid_prefix", "{nope}"), ("guid_suffix", "{nope}"), ("object_name_field", "$.a-b")],
+)
+def test_a_wrong_part_of_the_name_is_named(target, tmp_path, name, value):
+    run = target.load({"bucket": str(tmp_path / "out"), name: value}, [], expect=2)
+    assert name in run.error

@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import random
+import re
 import struct
 import tarfile
 import zipfile
@@ -22,6 +23,15 @@ def zip_of(members, method=zipfile.ZIP_DEFLATED):
         for name, content in members.items():
             archive.writestr(name, content)
     return out.getvalue()
+
+
+def with_method(content, method):
+    """Relabels a zip's members, in both places that name their compression."""
+    content = bytearray(content)
+    for signature, offset in (b"PK\3\4", 8), (b"PK\1\2", 10):
+        for match in list(re.finditer(signature, content)):
+            struct.pack_into("<H", content, match.start() + offset, method)
+    return bytes(content)
 
 
 def tar_of(members, dialect=tarfile.PAX_FORMAT):
@@ -165,6 +175,7 @@ DAMAGED = {
     "two zips joined": (zip_of(TWO) * 2, "joined end to end"),
     "an error page": (b"<html>Access denied</html>\n<p>x</p>\n", "no zip or tar"),
     "zeros": (bytes(2000), "no zip or tar"),
+    "zip in Deflate64": (with_method(zip_of(TWO), 9), "make the zip again with Deflate"),
     "tgz without its end": (gzip.compress(tar_of(TWO))[:-4], "gzip"),
 }
 

@@ -100,6 +100,8 @@ class Tap:
             "ASAN_OPTIONS": sanitizer,
             "UBSAN_OPTIONS": sanitizer + ":print_stacktrace=1",
             "TSAN_OPTIONS": sanitizer,
+            # A kill can cut a file of coverage counts, of which later runs would complain.
+            "GCOV_ERROR_FILE": os.devnull,
         }
         return {name: value for name, value in (base | (extra or {})).items() if value is not None}
 
