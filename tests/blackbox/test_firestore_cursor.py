@@ -229,9 +229,9 @@ def test_reset_to_new_documents_only(orders, firestore, kind, value):
     assert orders.sync() == []
 
 
-def fill(firestore, count):
+def fill(firestore, count, padding=300):
     for number in range(count):
-        firestore.put(f"orders/{number:04}", at=ago(days=count - number), padding="x" * 300)
+        firestore.put(f"orders/{number:04}", at=ago(days=count - number), padding="x" * padding)
     return [f"{number:04}" for number in range(count)]
 
 
@@ -245,7 +245,7 @@ def test_a_failed_read_resumes(orders, firestore):
 
 
 def test_a_signal_leaves_a_state_that_loses_nothing(tap, orders, firestore):
-    names = fill(firestore, 1500)
+    names = fill(firestore, 1500, padding=2000)  # far more than the pipe holds
     with tap.start(orders.config, bufsize=0) as process:
         head = b""
         while b'"0201"' not in head and (piece := process.stdout.read(4096)):
