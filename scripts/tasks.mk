@@ -101,7 +101,7 @@ FUZZ ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZERS = $(patsubst %,$(BUILD)/fuzz/tests/fuzz/fuzz_%,$(FUZZ:fuzz_%=%))
 
 $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c)): %: %.c.o $(BUILD)/libtap.a
-	$(LINK) -fsanitize=fuzzer
+	$(LINK) -fsanitize=fuzzer -fsanitize-link-c++-runtime
 
 fuzz:
 	$(call need,build fuzz)
