@@ -1,5 +1,5 @@
 /* A page that chunks share. The coordinator reads its stored bytes and counts its references;
- * the first thread that needs it checks and inflates it. */
+ * the first thread that needs it checks and inflates it, unless it spills as it is read. */
 #pragma once
 
 #include <pthread.h>
@@ -33,7 +33,7 @@ struct page {
 
     pthread_mutex_t preparing; /* guards these, which never change once it is prepared */
     bool is_prepared;
-    bool was_read_plain; /* as a large page is */
+    bool was_read_plain; /* see large_page.h */
     char *failure;
     enum error_kind failure_kind;
     struct buffer bytes; /* stored, then plain */
